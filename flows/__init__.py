@@ -1,0 +1,1 @@
+"""How stages get run: Prefect flows, run workspaces and the `mmpred` command."""

@@ -1,0 +1,142 @@
+"""The `mmpred` command. Each command imports what it needs itself, so that --help is instant."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+app = Typer(
+    help="Forecast human motion from mmWave radar point clouds.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Dataset = Annotated[str | None, Option(metavar="NAME", help="A dataset in params.yaml.")]
+Raw = Annotated[str | None, Option(metavar="PATH", help="The download, if not in data/raw/.")]
+Presets = Annotated[
+    list[str] | None,
+    Option("--preset", metavar="NAME", help="paper, quick or a YAML file. Repeatable."),
+]
+Overrides = Annotated[
+    list[str] | None,
+    Option("--set", "-S", metavar="KEY=VALUE", help="Override a setting. Repeatable."),
+]
+Name = Annotated[str | None, Option("--name", metavar="NAME", help="The folder under runs/.")]
+
+
+@contextmanager
+def orchestration() -> Iterator[None]:
+    """The Prefect server that PREFECT_API_URL names, or else one for this command alone."""
+    from flows.prefect_server import listen, prefect_server
+    from flows.project import enter_project
+
+    project = enter_project()
+    if "PREFECT_API_URL" in os.environ:
+        yield
+    else:
+        with prefect_server(project, listen(0)):
+            yield
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Make a project in which `dvc repro` and `mmpred run` work."""
+    from flows import project
+
+    project.init(folder)
+    print(f"Made a project in {folder}. In it, try `mmpred run`.")
+
+
+@app.command()
+def run(
+    dataset: Dataset = None,
+    raw: Raw = None,
+    presets: Presets = None,
+    overrides: Overrides = None,
+    name: Name = None,
+) -> None:
+    """Train and evaluate one model, in runs/NAME/."""
+    with orchestration():
+        from flows.entrypoints import run_flow
+
+        run_flow(dataset, presets or [], overrides or [], name, raw)
+
+
+@app.command()
+def ablate(
+    study: Annotated[str, Argument(help="modules, gst, steps, layers, dct-rows or a YAML file.")],
+    dataset: Dataset = None,
+    raw: Raw = None,
+    presets: Presets = None,
+    overrides: Overrides = None,
+    seeds: Annotated[list[int] | None, Option("--seed", help="Repeat for several seeds.")] = None,
+    name: Name = None,
+) -> None:
+    """Run a study's variants and compare them."""
+    with orchestration():
+        from flows.entrypoints import ablate_flow
+
+        ablate_flow(study, dataset, presets or [], overrides or [], seeds or [], name, raw)
+
+
+@app.command()
+def ui(prefect_port: int = 4200, mlflow_port: int = 5000) -> None:
+    """Serve the Prefect and MLflow UIs on 127.0.0.1."""
+    from flows.project import enter_project
+    from flows.ui import serve
+
+    serve(enter_project(), prefect_port, mlflow_port)
+
+
+@app.command()
+def runs() -> None:
+    """List the runs."""
+    from flows.housekeeping import run_rows
+    from flows.project import enter_project
+    from tasks.reporting.terminal import print_table
+
+    print_table(run_rows(enter_project()))
+
+
+@app.command()
+def remove(names: Annotated[list[str], Argument(metavar="NAME...")]) -> None:
+    """Remove runs or whole studies. Their MLflow runs stay."""
+    from flows import housekeeping
+    from flows.project import enter_project
+
+    housekeeping.remove(enter_project(), names)
+    print("Removed. `mmpred gc` frees the cache that they used.")
+
+
+@app.command()
+def gc(
+    checkpoints: Annotated[
+        bool, Option("--checkpoints", help="Also drop interrupted trainings' checkpoints.")
+    ] = False,
+) -> None:
+    """Free the cache that no remaining run needs."""
+    from flows.housekeeping import collect_garbage
+    from flows.project import enter_project
+
+    print(f"Freed {collect_garbage(enter_project(), checkpoints) / 1e6:,.1f} MB.")
+
+
+def main() -> None:
+    # A polite kill cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app()
+    except Exception as error:
+        from tasks.runtime.stage import FAILED, explain
+
+        message = explain(error)
+        if message is None and not isinstance(error, OSError):
+            raise
+        sys.exit(f"{FAILED}{message or error}")

@@ -1,0 +1,75 @@
+"""Prefect's server on 127.0.0.1, inside this process so that it cannot outlive it."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from mmpred_models.core.errors import InputError
+from tasks.runtime.workspace import state_folder
+
+HOST = "127.0.0.1"
+
+
+def listen(port: int, option: str = "") -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except (OSError, OverflowError) as error:
+        raise InputError(f"cannot listen on port {port} ({error}). Choose another with {option}.") from error
+
+
+def _configure(project: Path, address: str, ui: bool) -> None:
+    home = state_folder(project, "prefect")
+    os.environ.update(
+        PREFECT_HOME=str(home),
+        PREFECT_API_URL=f"{address}/api",
+        PREFECT_UI_URL=address,
+        PREFECT_SERVER_UI_ENABLED=str(ui),
+        PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
+        PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
+        # By default any web page that the user has open could start flows here.
+        PREFECT_SERVER_CORS_ALLOWED_ORIGINS=address,
+        # Stages print their own logs and errors.
+        PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL",
+    )
+
+
+@contextmanager
+def prefect_server(project: Path, listener: socket.socket, ui: bool = False) -> Iterator[str]:
+    """Yields the address. Enter before importing Prefect, which reads its settings once."""
+    address = f"http://{HOST}:{listener.getsockname()[1]}"
+    _configure(project, address, ui)
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    # Processes that share the database must not create its tables at once.
+    with FileLock(state_folder(project, "locks") / "prefect"):
+        app = create_app(ephemeral=not ui)
+        config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=2)
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        while not server.started:
+            thread.join(0.02)
+            if not thread.is_alive():
+                home = os.environ["PREFECT_HOME"]
+                raise InputError(f"Prefect's server did not start. Is the disk full, or {home} damaged?")
+    try:
+        yield address
+    finally:
+        _flush()
+        server.should_exit = True
+        thread.join(10)
+
+
+def _flush() -> None:
+    """Logs and task states are sent in the background; they must arrive before the server stops."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=5)
+    EventsWorker.drain_all(timeout=5)

@@ -1,0 +1,93 @@
+description: >
+  mmPred as published, at the sizes of the authors' release. The full recipe takes weeks on a CPU.
+set:
+  augment: {drop_points: 0.0, shift_share: 0.0, shift_m: 0.0, drop_intensity: 0.0}
+
+  pose.network:
+    reads: joints
+    encoder:
+      {name: point_transformer, points: 150, widths: [32, 64, 128, 256, 512], inner: 128,
+       neighbours: 16, merge_frames: true}
+    transformer: {layers: 5, heads: 4, head_width: 128, hidden: 256, dropout: 0.0}
+    feature_width: 32
+    loss: squared
+  pose.training:
+    {epochs: 100, batch: 4, lr: 0.0001, decay: none, weight_decay: 0.0, clip: 1.0, ema: 0.0,
+     optimiser: adam, bfloat16: true, validate_every: 1, max_windows: null}
+
+  refine.enabled: true
+  refine.network:
+    {width: 96, blocks: 5, heads: 4, memory: 8, limbs_from: poses, limb_hidden: 1024,
+     local_points: 0, residual: false, dropout: 0.25}
+  refine.training:
+    {epochs: 100, batch: 24, lr: 0.00002, decay: none, weight_decay: 0.0, clip: 1.0, ema: 0.0,
+     optimiser: adam, bfloat16: true, validate_every: 1, max_windows: null}
+
+  fdm.enabled: true
+  fdm.network:
+    reads: joints
+    encoder:
+      {name: point_transformer, points: 100, widths: [32, 64, 128, 256, 512], inner: 128,
+       neighbours: 16, merge_frames: false}
+    transformer: {layers: 5, heads: 4, head_width: 128, hidden: 256, dropout: 0.1}
+    dct_rows: 3
+    feature_width: 32
+    lookahead: 0
+    loss: squared
+  fdm.training:
+    {epochs: 500, batch: 16, lr: 0.0001, decay: steps, weight_decay: 0.0, clip: null, ema: 0.995,
+     optimiser: adam, bfloat16: true, validate_every: 1, max_windows: null}
+
+  encode: {views: 0, batch: 4}
+
+  forecaster: gst
+  forecasters.gst:
+    network:
+      dct_rows: 10
+      channels: 32
+      blocks: 4
+      s_transformer: true
+      s_heads: 8
+      f_heads: 4
+      dropout: 0.2
+      fusion: {width: 512, isolate_joints: true, joint_features: true, history_noise_m: 0.1}
+      diffusion: {objective: noise, normalise: false, condition_dropout: 0.2}
+    training:
+      {epochs: 500, batch: 64, lr: 0.0003, decay: steps, weight_decay: 0.0, clip: null, ema: 0.995,
+       optimiser: adam, bfloat16: true, validate_every: 10, max_windows: null}
+    validation_steps: 10
+  forecasters.humanmac:
+    network:
+      dct_rows: 10
+      width: 512
+      layers: 8
+      heads: 8
+      dropout: 0.2
+      fusion: {width: 512, isolate_joints: false, joint_features: false, history_noise_m: 0.0}
+      diffusion: {objective: noise, normalise: false, condition_dropout: 0.2}
+    training:
+      {epochs: 500, batch: 64, lr: 0.0003, decay: steps, weight_decay: 0.0, clip: null, ema: 0.995,
+       optimiser: adam, bfloat16: true, validate_every: 10, max_windows: null}
+    validation_steps: 10
+
+  sampler.enabled: false
+  sampling.steps: 100
+  sampling.completion: true
+
+by_dataset:
+  mmbody:
+    pose.network.encoder: &dense
+      {name: p4transformer, anchors: 156, neighbours: 32, radius_m: 0.1, width: 1024}
+    pose.network.transformer: {layers: 10, heads: 8, head_width: 256, hidden: 2048, dropout: 0.0}
+    pose.network.feature_width: 64
+    pose.training.batch: 2
+    refine.network.memory: 6
+    refine.network.limbs_from: features
+    refine.network.local_points: 50
+    refine.training.batch: 16
+    fdm.network.encoder: *dense
+    fdm.network.transformer: {layers: 10, heads: 8, head_width: 256, hidden: 2048, dropout: 0.2}
+    fdm.network.dct_rows: 4
+    fdm.network.feature_width: 64
+    fdm.training.epochs: 1000
+    forecasters.gst.training.batch: 128

@@ -1,0 +1,52 @@
+"""A project: the folder with the user's params.yaml, raw data, cache and runs."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import mmpred_models
+import tasks
+from mmpred_models.core.errors import InputError
+from tasks.runtime import telemetry
+
+TEMPLATE = Path(__file__).parent / "template"
+PACKAGES = {package.__name__: Path(package.__path__[0]) for package in (tasks, mmpred_models)}
+PROJECT = "MMPRED_PROJECT"
+DVC_CONFIG = "[core]\n    no_scm = true\n    analytics = false\n    check_update = false\n"
+
+
+def enter_project() -> Path:
+    """The project that this process works in, with the environment that its stages need."""
+    project = Path(os.environ.get(PROJECT, ".")).resolve()
+    if not all((project / name).exists() for name in ("dvc.yaml", "params.yaml", ".dvc")):
+        raise InputError(
+            f"{project} is not an mmpred project: it needs dvc.yaml, params.yaml and .dvc. "
+            "Change to one, or make one with `mmpred init DIR`."
+        )
+    telemetry.switch_off()
+    os.environ[PROJECT] = str(project)
+    # Stages run as `python`, which must be this one even if its environment is not activated.
+    programs = str(Path(sys.executable).parent)
+    if os.get_exec_path()[0] != programs:
+        os.environ["PATH"] = os.pathsep.join([programs, *os.get_exec_path()])
+    return project
+
+
+def write_dvc_files(folder: Path, more_config: str = "") -> None:
+    (folder / ".dvc").mkdir(parents=True)
+    (folder / ".dvc/config").write_text(DVC_CONFIG + more_config)
+    shutil.copyfile(TEMPLATE / "dvcignore", folder / ".dvcignore")
+
+
+def init(folder: Path) -> None:
+    names = ("dvc.yaml", "params.yaml", ".dvc", ".dvcignore", *PACKAGES)
+    if taken := [name for name in names if os.path.lexists(folder / name)]:
+        raise InputError(f"{folder} already has {', '.join(taken)}. Nothing was changed.")
+    write_dvc_files(folder)
+    (folder / "data/raw").mkdir(parents=True, exist_ok=True)
+    for name in ("dvc.yaml", "params.yaml"):
+        shutil.copyfile(TEMPLATE / name, folder / name)
+    # Through these links DVC hashes the code that runs, and sees when an upgrade changes it.
+    for name, package in PACKAGES.items():
+        (folder / name).symlink_to(package)

@@ -1,0 +1,98 @@
+"""Run folders: a workspace of its own for each run, on the project's cache."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from ruamel.yaml import YAML
+
+from flows.experiments import NAME
+from flows.project import PACKAGES, write_dvc_files
+from mmpred_models.core.errors import InputError
+from mmpred_models.core.settings import Settings
+from tasks.publishing.run_labels import FILE, RunLabels
+from tasks.runtime.workspace import STATE, digest, state_folder
+
+RUNS = "runs"
+NEXT = "+next"
+"""A finished run is replaced only once its successor, built under this suffix, has finished too."""
+
+
+def run_folder(project: Path, name: str) -> Path:
+    """A name is a run's or a study's, or `study/run`."""
+    parts = name.removesuffix(NEXT).split("/")
+    if len(parts) > 2 or not all(re.fullmatch(NAME, part) for part in parts):
+        raise InputError(f"{name!r} cannot name a run: use letters, digits, '.', '_' and '-'")
+    return project / RUNS / name
+
+
+def all_runs(project: Path) -> list[Path]:
+    patterns = (f"*/{FILE}", f"*/*/{FILE}")
+    return sorted(file.parent for pattern in patterns for file in (project / RUNS).glob(pattern))
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / "data/published.json").exists()
+
+
+def run_lock(project: Path, folder: Path) -> FileLock:
+    name = str(folder.relative_to(project)).removesuffix(NEXT)
+    return FileLock(state_folder(project, "locks") / f"run-{digest(name)}.running")
+
+
+def cleaning_lock(project: Path) -> FileLock:
+    return FileLock(state_folder(project, "locks") / "cleaning")
+
+
+def _cache_of(project: Path) -> Path:
+    from dvc.repo import Repo
+
+    with Repo(str(project)) as repo:
+        return Path(repo.cache.local_cache_dir)
+
+
+def _fill(folder: Path, project: Path, params: Settings, labels: RunLabels, raw: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    labels.write(folder)
+    cache = os.path.relpath(_cache_of(project), folder.resolve() / ".dvc")
+    write_dvc_files(
+        folder,
+        f'    site_cache_dir = "{state_folder(project, "dvc")}"\n'
+        f'[cache]\n    dir = "{cache}"\n    type = "reflink,hardlink,copy"\n',
+    )
+    YAML().dump(params, folder / "params.yaml")
+    shutil.copyfile(project / "dvc.yaml", folder / "dvc.yaml")
+    # A copy of the code: the run stays repeatable, and editing the project does not disturb it.
+    for name in PACKAGES:
+        shutil.copytree(project / name, folder / name)
+    (folder / STATE).symlink_to(os.path.relpath(project / STATE, folder.resolve()))
+    (folder / "data/raw").mkdir(parents=True)
+    (folder / "data/raw" / params["dataset"]).symlink_to(raw)
+
+
+@contextmanager
+def workspace(
+    project: Path, params: Settings, labels: RunLabels, raw: Path | None
+) -> Iterator[Path]:
+    """A fresh workspace, which is runs/<name> by the time the block ends without an error."""
+    final = run_folder(project, labels.name)
+    successor = final.with_name(final.name + NEXT)
+    with run_lock(project, final):
+        folder = successor if is_finished(final) else final
+        for stale in {successor, folder}:
+            if stale.exists() and any(stale.iterdir()) and not (stale / FILE).exists():
+                raise InputError(f"{stale} exists and is not a run. Choose another name.")
+            shutil.rmtree(stale, ignore_errors=True)
+        with cleaning_lock(project):
+            _fill(folder, project, params, labels, raw or project / "data/raw" / params["dataset"])
+        yield folder
+        if folder != final:
+            replaced = final.with_name(f".{final.name}.replaced")
+            shutil.rmtree(replaced, ignore_errors=True)
+            final.rename(replaced)
+            folder.rename(final)
+            shutil.rmtree(replaced)

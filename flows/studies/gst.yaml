@@ -1,0 +1,6 @@
+description: "Table 4: GST without its S-Transformer, and without a condition for each joint."
+set: {forecaster: gst, sampler.enabled: false}
+variants:
+  full: {}
+  no-s-transformer: {forecasters.gst.network.s_transformer: false}
+  no-isolation: {forecasters.gst.network.fusion.isolate_joints: false}

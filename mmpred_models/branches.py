@@ -1,0 +1,26 @@
+"""The two radar branches together: cropped clouds -> evidence about the past."""
+
+from torch import Tensor, nn
+
+from mmpred_models.core.settings import Settings
+from mmpred_models.core.spec import DataSpec, Evidence
+from mmpred_models.fdm import FDM
+from mmpred_models.tpr.pose import PoseRegressor
+from mmpred_models.tpr.refine import Refiner
+
+
+class Branches(nn.Module):
+    """Without the refiner the history is the coarse one. Without FDM there is only the history."""
+
+    def __init__(
+        self, spec: DataSpec, pose: Settings, refine: Settings | None, fdm: Settings | None
+    ) -> None:
+        super().__init__()
+        self.pose = PoseRegressor(spec, **pose)
+        self.refine = Refiner(spec, self.pose.feature_width, **refine) if refine else None
+        self.fdm = FDM(spec, **fdm) if fdm else None
+
+    def forward(self, clouds: Tensor) -> Evidence:
+        coarse = self.pose(clouds)
+        history = self.refine(coarse, clouds) if self.refine else coarse.poses
+        return Evidence(history, *(self.fdm(clouds) if self.fdm else ()))

@@ -1,0 +1,1 @@
+"""What every network shares: the skeleton, the shape of the data, transforms and layers."""

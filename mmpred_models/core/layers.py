@@ -1,0 +1,119 @@
+"""Attention and transformer layers. Tokens are (..., tokens, width)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mmpred_models.core.settings import Dropout, Size
+
+
+def sinusoid(position: Tensor, width: int) -> Tensor:
+    """Sines and cosines of `position` (...), as (..., width)."""
+    half = (width + 1) // 2
+    frequency = torch.exp(-math.log(10_000) / half * torch.arange(half, device=position.device))
+    angle = position[..., None] * frequency
+    return torch.cat([angle.cos(), angle.sin()], -1)[..., :width]
+
+
+def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, outputs))
+
+
+def zero_linear(inputs: int, outputs: int) -> nn.Linear:
+    """A layer that starts silent, so that its residual branch starts as the identity."""
+    layer = nn.Linear(inputs, outputs)
+    nn.init.zeros_(layer.weight)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+class Attention(nn.Module):
+    """Multi-head self-attention, without an output projection: (..., n, width) -> (..., n, inner)."""
+
+    def __init__(self, width: int, heads: int, inner: int, dropout: float) -> None:
+        super().__init__()
+        if inner % heads:
+            raise ValueError(f"heads is {heads}, which does not divide the attention's width {inner}")
+        self.heads, self.dropout = heads, dropout
+        self.qkv = nn.Linear(width, 3 * inner, bias=False)
+
+    def _project(self, tokens: Tensor) -> tuple[Tensor, ...]:
+        """Queries, keys and values, each (batch, heads, n, head width)."""
+        qkv = self.qkv(tokens).view(-1, tokens.shape[-2], 3, self.heads, self.head_width)
+        return qkv.permute(2, 0, 3, 1, 4).unbind()
+
+    @property
+    def head_width(self) -> int:
+        return self.qkv.out_features // (3 * self.heads)
+
+    def forward(self, tokens: Tensor, visible: Tensor | None = None) -> Tensor:
+        """`visible` (batch, n) marks the tokens that may be attended to."""
+        mixed = F.scaled_dot_product_attention(
+            *self._project(tokens),
+            attn_mask=None if visible is None else visible[:, None, None],
+            dropout_p=self.dropout if self.training else 0.0,
+        )
+        return mixed.transpose(1, 2).reshape(*tokens.shape[:-1], -1)
+
+    def weights(self, tokens: Tensor) -> Tensor:
+        """How much each token (row) attends to each other, over all heads and inputs: (n, n)."""
+        query, key, _ = self._project(tokens)
+        return (query @ key.mT / math.sqrt(self.head_width)).softmax(-1).mean((0, 1))
+
+
+class ResidualAttention(nn.Module):
+    """tokens + projection(attention(norm(tokens)))."""
+
+    def __init__(self, width: int, heads: int, inner: int, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.attention = Attention(width, heads, inner, dropout)
+        self.project = nn.Linear(inner, width)
+        self.dropout = dropout
+
+    def forward(self, tokens: Tensor, visible: Tensor | None = None) -> Tensor:
+        mixed = self.project(self.attention(self.norm(tokens), visible))
+        return tokens + F.dropout(mixed, self.dropout, self.training)
+
+
+class FeedForward(nn.Module):
+    def __init__(self, width: int, hidden: int, dropout: float) -> None:
+        super().__init__()
+        self.expand = nn.Linear(width, hidden)
+        self.contract = nn.Linear(hidden, width)
+        self.dropout = dropout
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.contract(F.dropout(F.gelu(self.expand(tokens)), self.dropout, self.training))
+
+
+class Transformer(nn.Module):
+    """Pre-norm layers of attention and feed-forward, then a final norm."""
+
+    def __init__(
+        self,
+        width: int,
+        *,
+        layers: Size,
+        heads: Size,
+        head_width: Size,
+        hidden: Size,
+        dropout: Dropout,
+    ) -> None:
+        super().__init__()
+        self.attend = nn.ModuleList(
+            ResidualAttention(width, heads, heads * head_width, dropout) for _ in range(layers)
+        )
+        self.feed = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(width), FeedForward(width, hidden, dropout))
+            for _ in range(layers)
+        )
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, tokens: Tensor, visible: Tensor | None = None) -> Tensor:
+        for attend, feed in zip(self.attend, self.feed, strict=True):
+            tokens = attend(tokens, visible)
+            tokens = tokens + feed(tokens)
+        return self.norm(tokens)

@@ -1,0 +1,42 @@
+"""Annotations that describe settings.
+
+A class's keyword-only arguments are its block of `params.yaml`. The pipeline reads these
+annotations to check that block before any work starts.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Between:
+    """Both ends are allowed."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class KeywordsOf:
+    """A nested block, holding the keyword-only arguments of `target`."""
+
+    target: Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class NamedIn:
+    """A nested block whose `name` picks a module of `package`. The rest goes to its `attribute`."""
+
+    package: str
+    attribute: str
+
+
+Size = Annotated[int, Between(1, 8192)]
+Count = Annotated[int, Between(0, 8192)]
+Share = Annotated[float, Between(0, 1)]
+Dropout = Annotated[float, Between(0, 0.95)]
+Amount = Annotated[float, Between(0, 10_000)]
+Positive = Annotated[float, Between(1e-9, 10_000)]

@@ -1,0 +1,36 @@
+"""Joint names and the tree that connects them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """Joint 0 is the pelvis, and every joint comes after its parent."""
+
+    joints: tuple[str, ...]
+    parents: tuple[int, ...]
+
+    @property
+    def bones(self) -> list[tuple[int, int]]:
+        """(joint, parent) for every joint but the pelvis."""
+        return list(enumerate(self.parents))[1:]
+
+    @property
+    def mirrored(self) -> list[int]:
+        """For each joint, its twin on the body's other side."""
+        other = {"left": "right", "right": "left"}
+        twins = ("_".join(other.get(word, word) for word in name.split("_")) for name in self.joints)
+        return [self.joints.index(twin) for twin in twins]
+
+
+HUMAN36M = Skeleton(
+    joints=(
+        "pelvis",
+        *("right_hip", "right_knee", "right_ankle"),
+        *("left_hip", "left_knee", "left_ankle"),
+        *("spine", "thorax", "neck", "head"),
+        *("left_shoulder", "left_elbow", "left_wrist"),
+        *("right_shoulder", "right_elbow", "right_wrist"),
+    ),
+    parents=(-1, 0, 1, 2, 0, 4, 5, 0, 7, 8, 9, 8, 11, 12, 8, 14, 15),
+)

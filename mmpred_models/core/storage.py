@@ -1,0 +1,50 @@
+"""A network on disk: a folder with a JSON description and safetensors weights. Nothing is pickled."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor, nn
+
+from mmpred_models.core.errors import InputError
+
+DESCRIPTION = "model.json"
+WEIGHTS = "weights.safetensors"
+
+
+def write_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
+    path.write_bytes(save({name: tensor.contiguous() for name, tensor in tensors.items()}))
+
+
+def read_tensors(path: Path) -> dict[str, Tensor]:
+    try:
+        return load(path.read_bytes())
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path} is missing or damaged: {error}") from error
+
+
+def write_network(folder: Path, description: Any, network: nn.Module | None) -> None:
+    """With no network, the description alone marks a part that this variant leaves out."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / DESCRIPTION).write_text(json.dumps(description, indent=1) + "\n")
+    if network is not None:
+        write_tensors(folder / WEIGHTS, network.state_dict())
+
+
+def read_description(folder: Path) -> Any:
+    try:
+        return json.loads((folder / DESCRIPTION).read_bytes())
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise InputError(f"{folder} is not a model folder: it has no {DESCRIPTION}") from error
+    except ValueError as error:
+        raise InputError(f"{folder / DESCRIPTION} is damaged: {error}") from error
+
+
+def read_weights(folder: Path, network: nn.Module) -> None:
+    try:
+        network.load_state_dict(read_tensors(folder / WEIGHTS))
+    except RuntimeError as error:
+        raise InputError(f"{folder / WEIGHTS} does not fit {DESCRIPTION}: {error}") from error
+    network.eval().requires_grad_(False)

@@ -1,0 +1,1 @@
+"""Diffusion: noise schedules, training objectives and samplers, apart from any network."""

@@ -1,0 +1,36 @@
+"""Samplers: plain functions over a denoising callable."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+from torch import Tensor
+
+from mmpred_models.diffusion.objectives import Objective
+from mmpred_models.diffusion.schedules import Schedule
+
+Denoiser = Callable[[Tensor, int], tuple[Tensor, Tensor]]
+"""(noisy sample, level) -> (clean estimate, noise estimate)."""
+
+
+def denoiser(network: Callable[[Tensor, int], Tensor], objective: Objective) -> Denoiser:
+    return lambda noisy, level: objective.split(noisy, network(noisy, level), level)
+
+
+def ddim(denoise: Denoiser, sample: Tensor, schedule: Schedule, levels: Sequence[int]) -> Tensor:
+    """Deterministic DDIM from `levels[0]` to `levels[-1]`. On a straight schedule, Euler's method."""
+    for level, next_level in pairwise(levels):
+        sample = schedule.corrupt(*denoise(sample, level), next_level)
+    return sample
+
+
+def inpainting(
+    denoise: Denoiser,
+    known: Tensor,
+    merge: Callable[[Tensor, Tensor], Tensor],
+    schedule: Schedule,
+    noises: Iterator[Tensor],
+) -> Denoiser:
+    """Before each step, `merge` a freshly noised copy of `known` into the sample (Eq. 14, 15)."""
+    return lambda noisy, level: denoise(
+        merge(schedule.corrupt(known, next(noises), level), noisy), level
+    )

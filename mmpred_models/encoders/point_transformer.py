@@ -1,0 +1,74 @@
+"""PointTransformer (Zhao et al., 2021), the paper's encoder for sparse clouds. A token per point."""
+
+import math
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from mmpred_models.core.layers import mlp
+from mmpred_models.core.neighbours import gather, nearest
+from mmpred_models.core.settings import Size
+from mmpred_models.core.spec import POINT_COLUMNS
+from mmpred_models.encoders import Tokens
+
+
+class VectorAttention(nn.Module):
+    """Each point attends to its neighbours, with a separate weight for every channel."""
+
+    def __init__(self, width: int, inner: int) -> None:
+        super().__init__()
+        self.qkv = nn.Sequential(nn.Linear(width, inner), nn.Linear(inner, 3 * inner, bias=False))
+        self.position = mlp(3, inner, inner)
+        self.score = mlp(inner, inner, inner)
+        self.project = nn.Linear(inner, width)
+
+    def forward(self, features: Tensor, rows: Tensor, offsets: Tensor, padding: Tensor) -> Tensor:
+        query, key, value = self.qkv(features).chunk(3, -1)
+        position = self.position(offsets)
+        score = self.score(query[:, :, None] - gather(key, rows) + position)
+        weight = (score / math.sqrt(score.shape[-1])).masked_fill(padding, -1e4).softmax(2)
+        return features + self.project((weight * (gather(value, rows) + position)).sum(2))
+
+
+def _widen(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(
+        *(nn.Linear(inputs + 3, outputs), nn.LayerNorm(outputs), nn.ReLU()),
+        *(nn.Linear(outputs, outputs), nn.LayerNorm(outputs), nn.ReLU()),
+    )
+
+
+class Encoder(nn.Module):
+    def __init__(
+        self,
+        *,
+        points: Size,
+        widths: list[Size],
+        inner: Size,
+        neighbours: Size,
+        merge_frames: bool,
+    ) -> None:
+        super().__init__()
+        self.points, self.neighbours, self.merge_frames = points, neighbours, merge_frames
+        self.width = widths[-1]
+        self.embed = mlp(len(POINT_COLUMNS), widths[0], widths[0])
+        self.blocks = nn.ModuleList(VectorAttention(width, inner) for width in widths)
+        self.widen = nn.ModuleList(_widen(*pair) for pair in pairwise(widths))
+
+    def forward(self, points: Tensor, visible: Tensor) -> Tokens:
+        points, visible = points[:, :, : self.points], visible[:, :, : self.points]
+        batch, frames, count, channels = points.shape
+        clouds = points.reshape(batch if self.merge_frames else batch * frames, -1, channels)
+        xyz = clouds[..., :3]
+        distance, rows = nearest(xyz, xyz, visible.reshape(len(clouds), -1), self.neighbours)
+        neighbourhood = rows, xyz[:, :, None] - gather(xyz, rows), distance.isinf()[..., None]
+
+        features = self.blocks[0](self.embed(clouds), *neighbourhood)
+        for widen, block in zip(self.widen, self.blocks[1:], strict=True):
+            features = block(widen(torch.cat([features, xyz], -1)), *neighbourhood)
+        return Tokens(
+            features.reshape(batch, -1, self.width),
+            xyz.reshape(batch, -1, 3),
+            torch.arange(frames, device=points.device).repeat_interleave(count),
+            visible.flatten(1),
+        )

@@ -1,0 +1,4 @@
+"""Forecasters, chosen by module name. Each module has a `Network`, built as (spec, fdm, **settings).
+
+A `Network` has `calibrate`, `loss`, `noise_shape` and `sample`, as `MotionDiffusion` does.
+"""

@@ -1,0 +1,57 @@
+"""The paper's metrics. Each gives one value per window.
+
+Futures are (windows, samples, frames, joints, 3) and the truth is (windows, frames, joints, 3), in
+metres from the pelvis. The pelvis itself has no error, so it changes only the per-joint means,
+which leave it out. ADE and MPJPE live in `core`, because training chooses checkpoints by them.
+"""
+
+import torch
+from torch import Tensor
+
+from mmpred_models.core.poses import ade, bone_lengths, distances, mpjpe_mm, pose_distance
+from mmpred_models.core.skeleton import Skeleton
+
+__all__ = ["ade", "apd", "fde", "limb_error", "limb_jitter", "mpjpe_mm", "multimodal"]
+
+SIMILAR_POSE_M = 0.5
+
+
+def fde(futures: Tensor, truth: Tensor) -> Tensor:
+    """Final displacement error of the best sample, which need not be ADE's."""
+    return distances(futures, truth)[..., -1].amin(1)
+
+
+def apd(futures: Tensor) -> Tensor:
+    """Average pairwise distance between whole futures; zero for a single one."""
+    flat, samples = futures.flatten(2).double(), futures.shape[1]
+    return (torch.cdist(flat, flat).sum((1, 2)) / max(1, samples * (samples - 1))).float()
+
+
+def limb_error(futures: Tensor, truth: Tensor, skeleton: Skeleton) -> Tensor:
+    """Percent by which bones differ from their true length."""
+    true_lengths = bone_lengths(truth, skeleton)[:, None]
+    gap = (bone_lengths(futures, skeleton) - true_lengths).abs()
+    return 100 * (gap / (true_lengths + 1e-6)).mean((1, 2, 3))
+
+
+def limb_jitter(futures: Tensor, skeleton: Skeleton) -> Tensor:
+    """Percent by which bones change length from one frame to the next."""
+    lengths = bone_lengths(futures, skeleton)
+    return 100 * (lengths.diff(dim=2).abs() / (lengths[:, :, :-1] + 1e-6)).mean((1, 2, 3))
+
+
+def multimodal(
+    futures: Tensor, last_poses: Tensor, all_last_poses: Tensor, all_truth: Tensor
+) -> tuple[Tensor, Tensor]:
+    """MMADE and MMFDE: ADE and FDE against every window whose true last pose is similar.
+
+    One window at a time, so memory grows with the number of windows and not with its square.
+    """
+    by_frame = all_truth.flatten(2).transpose(0, 1).double()
+    scores = []
+    for samples, last_pose in zip(futures, last_poses, strict=True):
+        similar = pose_distance(all_last_poses, last_pose) < SIMILAR_POSE_M
+        gaps = torch.cdist(samples.flatten(2).transpose(0, 1).double(), by_frame[:, similar])
+        scores.append(torch.stack([gaps.mean(0).amin(0).mean(), gaps[-1].amin(0).mean()]))
+    mmade, mmfde = torch.stack(scores).float().T
+    return mmade, mmfde

@@ -1,0 +1,50 @@
+"""Transformer layers steered by feature-wise linear modulation (FiLM, Eq. 13), in a U-Net.
+
+Tokens are (batch, samples, tokens, width). A condition is (batch, 1, tokens or 1, width): it is the
+same for all of a window's samples, so its projections are computed once for them.
+"""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mmpred_models.core.layers import Attention, FeedForward, zero_linear
+
+
+class FiLMLayer(nn.Module):
+    """Attention, then feed-forward. The condition scales and shifts each branch's output."""
+
+    def __init__(self, width: int, heads: int, condition_width: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.film = nn.Linear(condition_width, 4 * width)
+        with torch.no_grad():
+            self.film.bias.view(2, 2, width)[:, 0] += 1  # The scales start around one.
+        self.norm = nn.LayerNorm(width)
+        self.attention = Attention(width, heads, width, dropout)
+        self.feed = FeedForward(width, 2 * width, dropout)
+        self.after_attention, self.after_feed = (zero_linear(width, width) for _ in range(2))
+
+    def _modulate(self, branch: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
+        modulated = torch.addcmul(shift, F.layer_norm(branch, branch.shape[-1:]), scale)
+        return F.dropout(F.silu(modulated), self.dropout, self.training)
+
+    def forward(self, tokens: Tensor, condition: Tensor) -> Tensor:
+        film = self.film(F.silu(condition)).chunk(4, -1)
+        attended = self.attention(self.norm(tokens))
+        tokens = tokens + self.after_attention(self._modulate(attended, *film[:2]))
+        return tokens + self.after_feed(self._modulate(self.feed(tokens), *film[2:]))
+
+
+def u_net(blocks: Sequence[Callable[..., Tensor]], tokens: Tensor, condition: Tensor) -> Tensor:
+    """Run `blocks`, adding the input of each early block to the output of its late mirror image."""
+    skips = []
+    for index, block in enumerate(blocks):
+        if index < len(blocks) // 2:
+            skips.append(tokens)
+        tokens = block(tokens, condition)
+        if index >= (len(blocks) + 1) // 2:
+            tokens = tokens + skips.pop()
+    return tokens

@@ -1,0 +1,60 @@
+"""Cross-domain fusion: TPR's and FDM's views of the history -> one condition (Eq. 8 to 10)."""
+
+import torch
+from torch import Tensor, nn
+
+from mmpred_models.core.dct import DCT
+from mmpred_models.core.layers import mlp
+from mmpred_models.core.poses import SWAY_M, without_pelvis
+from mmpred_models.core.settings import Amount, Size
+from mmpred_models.core.spec import DataSpec, Evidence, FDMShape
+
+
+class Fusion(nn.Module):
+    """Gives (batch, joints - 1, width) with `isolate_joints`, and otherwise (batch, 1, width)."""
+
+    mean_pose: Tensor
+
+    def __init__(
+        self,
+        spec: DataSpec,
+        fdm: FDMShape | None,
+        dct_rows: int,
+        *,
+        width: Size,
+        isolate_joints: bool,
+        joint_features: bool,
+        history_noise_m: Amount,
+    ) -> None:
+        super().__init__()
+        self.width, self.history_noise_m = width, history_noise_m
+        self.groups = spec.joints - 1 if isolate_joints else 1
+        joints = (spec.joints - 1) // self.groups
+        self.dct = DCT(dct_rows, spec.history + spec.future)
+        self.from_time = mlp(joints * 3 * dct_rows, width, width)
+        self.history_dct = DCT(fdm.rows, spec.history) if fdm else None
+        self.from_frequency = mlp(joints * 3 * dct_rows, width, width) if fdm else None
+        self.from_features = (
+            mlp(joints * fdm.feature_width, width, width) if fdm and joint_features else None
+        )
+        mean_pose = without_pelvis(torch.tensor(spec.mean_pose))
+        self.register_buffer("mean_pose", mean_pose, persistent=False)
+
+    def _grouped(self, per_joint: Tensor) -> Tensor:
+        return per_joint.reshape(len(per_joint), self.groups, -1)
+
+    def _rows(self, history: Tensor) -> Tensor:
+        return self._grouped(self.dct.padded((history - self.mean_pose) / SWAY_M).transpose(1, 2))
+
+    def forward(self, evidence: Evidence) -> Tensor:
+        history = without_pelvis(evidence.history)
+        if self.training:
+            # TPR is better on its training windows than on new ones: do not learn to trust it.
+            history = history + self.history_noise_m * torch.randn_like(history)
+        condition = self.from_time(self._rows(history))
+        if self.from_frequency and self.history_dct and evidence.dominant is not None:
+            smooth_history = self.history_dct.inverse(evidence.dominant)
+            condition = condition + self.from_frequency(self._rows(smooth_history))
+        if self.from_features and evidence.features is not None:
+            condition = condition + self.from_features(self._grouped(evidence.features))
+        return condition

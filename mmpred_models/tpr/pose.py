@@ -1,0 +1,73 @@
+"""TPR's pose regressor, f_pose: a coarse pose for each history frame."""
+
+from typing import Literal, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from mmpred_models.cloud_reader import CloudReader, EncoderSettings, Reads, TransformerSettings
+from mmpred_models.core.clouds import CloudInput
+from mmpred_models.core.layers import mlp
+from mmpred_models.core.poses import SWAY_M, from_pelvis, position_loss
+from mmpred_models.core.settings import Size
+from mmpred_models.core.spec import DataSpec
+
+
+class Coarse(NamedTuple):
+    poses: Tensor
+    """(batch, history frames, joints, 3)."""
+    features: Tensor
+    """(batch, history frames, joints, feature width)."""
+
+
+def fuse(frames: Tensor, span: int) -> Tensor:
+    """(batch, frames, ...) -> (batch * later frames, span, ...): each with those just before it."""
+    return frames.unfold(1, span, 1).movedim(-1, 2).flatten(0, 1)
+
+
+class PoseRegressor(nn.Module):
+    """Reads the radar in one of two ways.
+
+    `joints` is the paper's: each history frame is fused with its lead-in frames and read by joint
+    tokens, on its own. `frames` reads the whole window once, with one token per frame.
+    """
+
+    mean_pose: Tensor
+
+    def __init__(
+        self,
+        spec: DataSpec,
+        *,
+        reads: Reads,
+        encoder: EncoderSettings,
+        transformer: TransformerSettings,
+        feature_width: Size,
+        loss: Literal["distance", "squared"],
+    ) -> None:
+        super().__init__()
+        self.spec, self.fused, self.loss_name = spec, reads == "joints", loss
+        self.feature_width = feature_width
+        self.input = CloudInput(spec)
+        self.reader = CloudReader(reads, spec.joints, encoder, transformer)
+        width = self.reader.width
+        if self.fused:
+            self.features: nn.Module = mlp(width, width // 2, feature_width)
+            self.head: nn.Module = mlp(feature_width, 64, 3)
+        else:
+            self.features = nn.Linear(width, spec.joints * feature_width)
+            self.head = nn.Linear(feature_width, 3)
+        self.register_buffer("mean_pose", torch.tensor(spec.mean_pose), persistent=False)
+
+    def forward(self, clouds: Tensor) -> Coarse:
+        spec = self.spec
+        points, visible = self.input(clouds)
+        if self.fused:
+            span = spec.lead_in + 1
+            tokens = self.reader(fuse(points, span), fuse(visible, span))
+        else:
+            tokens = self.reader(points, visible)[:, spec.lead_in :]
+        features = self.features(tokens).view(len(clouds), spec.history, spec.joints, -1)
+        return Coarse(from_pelvis(self.head(features).float()) * SWAY_M + self.mean_pose, features)
+
+    def loss(self, clouds: Tensor, history: Tensor) -> Tensor:
+        return position_loss(self(clouds).poses, history, self.loss_name)

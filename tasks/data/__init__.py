@@ -1,0 +1,1 @@
+"""Raw downloads, and the tables of frames that stages pass on."""

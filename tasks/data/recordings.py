@@ -1,0 +1,90 @@
+"""What a dataset's reader gives, and the base class of readers."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mmpred_models.core.errors import InputError
+from mmpred_models.core.registry import build
+from mmpred_models.core.settings import NamedIn, Settings
+from mmpred_models.core.skeleton import HUMAN36M
+from tasks.data.frames import Array
+from tasks.data.raw import RawFile, scan
+from tasks.runtime.workspace import state_folder
+
+READERS = NamedIn("tasks.datasets", "Reader")
+RAW = Path("data/raw")
+PROTOCOL_KEYS = ("windows", "clouds")
+"""The parts of a dataset's block that are for the `window` stage. The rest is the reader's."""
+
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+GROUPS = ("subject", "action", "scene")
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Consecutive frames of one recording, in the project's axes, joints and units."""
+
+    recording: str
+    split: Split
+    first_frame: int
+    clouds: Iterable[Array]
+    """For each frame, (points, 5). It may be lazy."""
+    poses: Array
+    """(frames, joints, 3)."""
+    subject: str | None = None
+    action: str | None = None
+    scene: str | None = None
+
+
+class BaseReader(ABC):
+    """A reader's keyword-only arguments are its block under `datasets` in params.yaml."""
+
+    period_s: float
+    skeleton = HUMAN36M
+    marks: tuple[str, ...] = ()
+    download: str | None
+    """Where to get the data; None if the reader needs no files."""
+
+    def __init__(self) -> None:
+        self.notes: Counter[str] = Counter()
+        """How many of what the reader dropped, filled or assumed, for the report."""
+
+    def select(self, path: str) -> str | None:
+        """The name under which `segments` expects this file; None if it does not need it."""
+        return None
+
+    @abstractmethod
+    def segments(self, files: dict[str, RawFile]) -> Iterator[Segment]: ...
+
+
+def reader_for(name: str, block: Settings) -> BaseReader:
+    settings = {key: value for key, value in block.items() if key not in PROTOCOL_KEYS}
+    return build(READERS, {"name": name, **settings})
+
+
+def open_dataset(name: str, block: Settings) -> tuple[BaseReader, dict[str, RawFile]]:
+    reader = reader_for(name, block)
+    if reader.download is None:
+        return reader, {}
+    root = RAW / name
+    files = scan(root, reader.select, state_folder(Path(), "checksums"))
+    if not files:
+        raise InputError(
+            f"found no {name} recordings in {root.resolve()}. {reader.download} Put it in {root}/ "
+            "as it comes: a zip, an unpacked folder, or a link to either."
+        )
+    return reader, files
+
+
+def runs(values: NDArray[np.generic]) -> list[slice]:
+    """The stretches over which `values` stays the same."""
+    edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
+    return [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False) if stop]

@@ -1,0 +1,1 @@
+"""Datasets, chosen by module name. Each module has a `Reader`, a subclass of `BaseReader`."""

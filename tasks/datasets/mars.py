@@ -1,0 +1,67 @@
+"""MARS (An and Ogras, 2021): rehabilitation movements, seen by an IWR1443 and a Kinect."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from mmpred_models.core.errors import InputError
+from mmpred_models.core.settings import Size
+from tasks.data.joints import KINECT
+from tasks.data.raw import RawFile
+from tasks.data.recordings import BaseReader, Segment, Split, runs
+from tasks.data.tables import read_columns
+
+FILE = re.compile(r"subject(\d+)/timesplit/(?:radar|kinect)_data_(?:train|validate|test)\.csv$")
+PARTS: dict[str, Split] = {"train": "train", "validate": "validation", "test": "test"}
+RADAR_COLUMNS = ("Frame #", "X", "Y", "Z", "Doppler", "Intensity")
+POSE_COLUMNS = [f"{joint}_{axis}" for joint in KINECT for axis in "XYZ"]
+
+
+class Reader(BaseReader):
+    period_s = 0.1
+    download = "Download https://github.com/SizheAn/MARS/archive/refs/heads/main.zip."
+
+    def __init__(self, *, subjects: list[Size]) -> None:
+        super().__init__()
+        self.subjects = sorted(set(subjects))
+
+    def select(self, path: str) -> str | None:
+        match = FILE.search(path.lower())
+        # `wooutlier` holds the same recordings again, with outliers removed.
+        wanted = match and int(match[1]) in self.subjects and "/wooutlier/" not in path.lower()
+        return match[0] if match and wanted else None
+
+    def segments(self, files: dict[str, RawFile]) -> Iterator[Segment]:
+        for subject, part in product(self.subjects, PARTS):
+            names = [f"subject{subject}/timesplit/{of}_data_{part}.csv" for of in ("radar", "kinect")]
+            if missing := [name for name in names if name not in files]:
+                raise InputError(
+                    f"the MARS download has no synced_data/woutlier/{missing[0]}. "
+                    "Download it again, or change datasets.mars.subjects."
+                )
+            yield from self._recording(files[names[0]], files[names[1]], subject, part)
+
+    def _recording(
+        self, radar_file: RawFile, pose_file: RawFile, subject: int, part: str
+    ) -> Iterator[Segment]:
+        radar = read_columns(radar_file.read(), radar_file, RADAR_COLUMNS)
+        poses = read_columns(pose_file.read(), pose_file, POSE_COLUMNS).reshape(-1, len(KINECT), 3)
+        frames = runs(radar[:, 0])
+        if len(frames) != len(poses):
+            raise InputError(
+                f"{radar_file} has {len(frames)} frames, but {pose_file} has {len(poses)} poses. "
+                "They pair row by row, so one of them is cut short or from another recording."
+            )
+        numbers = np.array([radar[frame.start, 0] for frame in frames], int)
+        # Lost frames have no label either, so every step other than 1 ends a segment.
+        for stretch in runs(numbers - np.arange(len(numbers))):
+            yield Segment(
+                recording=f"subject{subject}/{part}",
+                split=PARTS[part],
+                first_frame=int(numbers[stretch.start]),
+                clouds=[radar[frame, 1:] for frame in frames[stretch]],
+                poses=poses[stretch],
+                subject=f"subject{subject}",
+            )

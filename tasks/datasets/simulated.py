@@ -1,0 +1,39 @@
+"""The built-in simulator. Each person performs each movement in a separate take for each split."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from mmpred_models.core.settings import Count, Size
+from tasks.data.raw import RawFile
+from tasks.data.recordings import SPLITS, BaseReader, Segment
+from tasks.simulator.movements import MOVEMENTS, Person
+from tasks.simulator.radar import Radar
+
+
+class Reader(BaseReader):
+    period_s = 0.1
+    marks = ("simulated",)
+    download = None
+
+    def __init__(self, *, people: Size, train_frames: Size, eval_frames: Size, seed: Count) -> None:
+        super().__init__()
+        self.people, self.seed = people, seed
+        self.frames = {"train": train_frames, "validation": eval_frames, "test": eval_frames}
+
+    def segments(self, files: dict[str, RawFile]) -> Iterator[Segment]:
+        for number in range(1, self.people + 1):
+            rng = np.random.default_rng([self.seed, number])
+            person = Person.random(rng)
+            for movement, split in product(MOVEMENTS, SPLITS):
+                poses = person.perform(movement, self.frames[split], self.period_s, rng)
+                yield Segment(
+                    recording=f"person{number}/{movement}/{split}",
+                    split=split,
+                    first_frame=0,
+                    clouds=list(Radar().observe(poses, self.period_s, rng)),
+                    poses=poses,
+                    subject=f"person{number}",
+                    action=movement,
+                )

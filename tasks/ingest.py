@@ -1,0 +1,68 @@
+"""Stage: any raw format -> one parquet schema, in the project's axes, joints and units."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mmpred_models.core.errors import InputError
+from tasks.data.frames import Frame, write_frames
+from tasks.data.raw import listing
+from tasks.data.recordings import GROUPS, open_dataset
+from tasks.runtime.stage import Stage, run_stage
+
+
+def ingest(stage: Stage) -> None:
+    dataset = stage.setting("dataset")
+    reader, files = open_dataset(dataset, stage.chosen("dataset"))
+    listed = json.loads(Path("data/manifest.json").read_bytes())
+    if listed != {"dataset": dataset, "files": listing(files)}:
+        raise InputError(f"the {dataset} data changed after it was listed. Run again.")
+
+    segments: list[dict[str, object]] = []
+    sizes: list[int] = []
+
+    def frames() -> Iterator[Frame]:
+        for segment in reader.segments(files):
+            if not np.isfinite(segment.poses).all():
+                raise InputError(f"{segment.recording} has a pose that is not finite")
+            names = ("recording", "split", *GROUPS, "first_frame")
+            described = {name: getattr(segment, name) for name in names}
+            segments.append(described | {"first_row": len(sizes), "frames": len(segment.poses)})
+            for cloud, pose in zip(segment.clouds, segment.poses, strict=True):
+                real = np.isfinite(cloud).all(1) & cloud[:, :3].any(1)
+                sizes.append(int(real.sum()))
+                reader.notes["points dropped: not finite, or at the origin"] += len(real) - sizes[-1]
+                yield Frame(cloud[real], pose)
+
+    out = stage.output()
+    write_frames(out / "frames", frames())
+    if not sizes:
+        raise InputError(f"the {dataset} data holds no frames")
+    table = pd.DataFrame(segments)
+    table.to_parquet(out / "segments.parquet")
+    summary = {
+        "recordings": table["recording"].nunique(),
+        "segments": len(table),
+        "frames": len(sizes),
+        "empty frames": sizes.count(0),
+        "points per frame, median": int(np.median(sizes)),
+        "points per frame, most": max(sizes),
+        **reader.notes,
+    }
+    description = {
+        "dataset": dataset,
+        "marks": reader.marks,
+        "skeleton": asdict(reader.skeleton),
+        "period_s": reader.period_s,
+    }
+    (out / "dataset.json").write_text(json.dumps(description, indent=1))
+    (out / "summary.json").write_text(json.dumps(summary, indent=1))
+    stage.log("; ".join(f"{name}: {count:,}" for name, count in summary.items() if count))
+
+
+if __name__ == "__main__":
+    run_stage(ingest)

@@ -1,0 +1,98 @@
+"""Stage: one MLflow run per result, also when every other stage came from the cache."""
+
+import csv
+import json
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mmpred_models.core.errors import InputError
+from mmpred_models.core.settings import Settings
+from tasks.publishing import store
+from tasks.publishing.run_labels import RunLabels
+from tasks.reporting.labels import TRAINED_PARTS
+from tasks.reporting.terminal import print_result
+from tasks.runtime.stage import Stage, run_stage
+from tasks.runtime.workspace import declarations, digest, flatten, read_yaml, state_folder
+
+HERE = Path()
+
+
+def settings_used() -> Settings:
+    """As DVC recorded them for each stage, so that a later edit is not credited with this result."""
+    recorded, used = read_yaml(Path("dvc.lock"))["stages"], {}
+    for name, declaration in declarations(HERE).items():
+        if recorded.get(name, {}).get("params", {}).get("params.yaml", {}) != declaration.settings:
+            raise InputError(f"params.yaml changed after {name} ran, so nothing was published. Run again.")
+        used |= declaration.settings
+    return dict(flatten(used))
+
+
+def measurements(metrics: Settings) -> Iterator[tuple[str, float, int]]:
+    """(name, value, step) of the metrics, their breakdowns and the learning curves."""
+    breakdown = json.loads(Path("data/evaluation/breakdown.json").read_bytes())
+    for split in breakdown:
+        yield from ((f"{split}.{name}", value, 0) for name, value in metrics[split].items())
+    for name, value in flatten(breakdown, "by."):
+        if name.endswith((".ade", ".fde")):
+            yield re.sub(r"[^\w.-]", "_", name), value, 0
+    for part in TRAINED_PARTS:
+        for row in csv.DictReader(Path("data", part, "curve.csv").read_text().splitlines()):
+            for column in ("loss", "validation"):
+                yield f"curve.{part}.{column}", float(row[column]), int(row["epoch"])
+
+
+def log_run(experiment: store.Experiment, key: str, labels: RunLabels, settings: Settings) -> str:
+    import mlflow
+    from mlflow.entities import Metric, Param
+
+    metrics = json.loads(Path("metrics.json").read_bytes())
+    tags = {"data": metrics["dataset"]} | ({store.PARENT_TAG: labels.parent} if labels.parent else {})
+    run_id, now = experiment.start_run(key, labels.name, tags), int(time.time() * 1000)
+    mlflow.set_tracking_uri(store.tracking_uri(HERE))
+    mlflow.set_experiment(experiment_id=experiment.id)
+    with mlflow.start_run(run_id):
+        experiment.client.log_batch(
+            run_id,
+            [Metric(name, value, now, step) for name, value, step in measurements(metrics)],
+            [Param(name, str(value)) for name, value in (settings | labels.switches).items()],
+        )
+        for artifact in ("report.html", "metrics.json", "params.yaml", "data/evaluation/breakdown.json"):
+            mlflow.log_artifact(artifact)
+        mlflow.pyfunc.log_model(
+            name="model",
+            python_model="tasks/publishing/pyfunc.py",
+            artifacts={"model": "data/model"},
+            code_paths=["mmpred_models"],
+            pip_requirements=["numpy", "safetensors", "torch"],
+        )
+    return run_id
+
+
+def publish(stage: Stage) -> None:
+    settings, labels = settings_used(), RunLabels.read(HERE)
+    result = [settings, stage.inputs["data/model"], stage.inputs["metrics.json"]]
+    # A study shows all its variants under its own parent, so there the same result may appear again.
+    key = digest([result, labels if labels and labels.parent else None])
+    receipt_path = state_folder(HERE, "published") / f"{key}.json"
+    receipt: dict[str, Any] = json.loads(receipt_path.read_bytes()) if receipt_path.exists() else {}
+
+    if not receipt.get("stamp") or receipt["stamp"] != store.stamp(HERE):
+        with store.open_experiment(HERE, settings["dataset"]) as experiment:
+            named = labels or RunLabels(f"{settings['dataset']}-{key[:6]}")
+            run_id = experiment.finished_run(key) or log_run(experiment, key, named, settings)
+            receipt = {"experiment": experiment.id, "run": run_id, "stamp": store.stamp(HERE)}
+            partial = receipt_path.with_suffix(".partial")
+            partial.write_text(json.dumps(receipt))
+            partial.replace(receipt_path)
+
+    stage.output().write_text(json.dumps({name: receipt[name] for name in ("experiment", "run")}))
+    if labels is None:  # A flow prints the result itself, once the run's folder is in place.
+        print_result(HERE)
+    stage.log(f"MLflow: run {receipt['run']} (see it with `mmpred ui`)")
+
+
+if __name__ == "__main__":
+    run_stage(publish)

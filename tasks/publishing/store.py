@@ -1,0 +1,81 @@
+"""A project's MLflow store: SQLite in the project, unless MLFLOW_TRACKING_URI names a server."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from tasks.runtime import telemetry
+from tasks.runtime.workspace import project_of, state_folder
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+DATABASE = "mlflow.db"
+ARTIFACTS = "mlruns"
+KEY_TAG = "mmpred.key"
+PARENT_TAG = "mlflow.parentRunId"
+SERVER = os.environ.get("MLFLOW_TRACKING_URI")
+"""Read once, since MLflow itself sets this variable when it is pointed at a store."""
+
+
+def tracking_uri(workspace: Path) -> str:
+    return SERVER or f"sqlite:///{quote(str(project_of(workspace) / DATABASE))}"
+
+
+def stamp(workspace: Path) -> list[int] | None:
+    """Changes whenever the store does. None where that cannot be told without asking MLflow."""
+    database = project_of(workspace) / DATABASE
+    if SERVER or not database.exists():
+        return None
+    stat = database.stat()
+    return [stat.st_ino, stat.st_size, stat.st_mtime_ns]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    client: "MlflowClient"
+    id: str
+
+    def finished_run(self, key: str) -> str | None:
+        """The run published under `key`. What a crashed publisher left of one is deleted."""
+        finished = None
+        for run in self.client.search_runs([self.id], f"tags.`{KEY_TAG}` = '{key}'"):
+            if run.info.status == "FINISHED":
+                finished = run.info.run_id
+            else:
+                self.client.delete_run(run.info.run_id)
+        return finished
+
+    def start_run(self, key: str, name: str, tags: dict[str, str]) -> str:
+        return self.client.create_run(self.id, tags=tags | {KEY_TAG: key}, run_name=name).info.run_id
+
+
+@contextmanager
+def open_store(workspace: Path) -> Iterator["MlflowClient"]:
+    """Locked, since processes that create the store or publish at once would collide."""
+    telemetry.switch_off()
+    os.environ["MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR"] = "false"
+    import mlflow  # Slow, and not needed when the result is known to be published.
+
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    with FileLock(state_folder(workspace, "locks") / "mlflow"):
+        yield mlflow.MlflowClient(tracking_uri(workspace))
+
+
+@contextmanager
+def open_experiment(workspace: Path, name: str) -> Iterator[Experiment]:
+    with open_store(workspace) as client:
+        if found := client.get_experiment_by_name(name):
+            if found.lifecycle_stage == "deleted":
+                client.restore_experiment(found.experiment_id)
+            yield Experiment(client, found.experiment_id)
+        else:
+            artifacts = (project_of(workspace) / ARTIFACTS).as_uri()
+            yield Experiment(client, client.create_experiment(name, None if SERVER else artifacts))

@@ -1,0 +1,1 @@
+"""What every stage runs inside: its declaration, settings, log and safeguards."""

@@ -1,0 +1,36 @@
+"""End this process when the one that owns it is gone. DVC and Prefect leave children running."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+POLL_S = 0.25
+OWNER = "MMPRED_OWNER_PID"
+
+
+def exit_with(owner: int, stop: Callable[[], object] = lambda: os._exit(1)) -> None:
+    """Call `stop` once `owner` is no longer among this process's ancestors."""
+    import psutil  # It comes with DVC, and a stage that is run by hand needs neither.
+
+    def owned() -> bool:
+        try:
+            return any(parent.pid == owner for parent in psutil.Process().parents())
+        except psutil.NoSuchProcess:
+            return True  # Some ancestor ended just now. The next look will tell which.
+
+    def watch() -> None:
+        while owned():
+            time.sleep(POLL_S)
+        stop()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def exit_with_dvc(stage: str, out: str) -> None:
+    """DVC's lock on `out` names it even if a shell stands between, or it has already been killed."""
+    if os.environ.get("DVC_STAGE") == stage:
+        locks = json.loads(Path(".dvc/tmp/rwlock").read_bytes())["write"]
+        exit_with(locks[os.path.abspath(out)]["pid"])

@@ -1,0 +1,108 @@
+"""A workspace: a folder with dvc.yaml and params.yaml. dvc.yaml is the one statement of the graph."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from mmpred_models.core.errors import InputError
+from mmpred_models.core.settings import Settings
+
+STATE = ".mmpred"
+"""Holds what a project's runs share: checkpoints, locks and servers' state. A run links to it."""
+
+
+def read_yaml(path: Path) -> Any:
+    """As DVC reads it: YAML 1.2, in which 1e-3 is a number."""
+    try:
+        return YAML(typ="safe").load(path.read_bytes())
+    except (OSError, YAMLError) as error:
+        raise InputError(f"cannot read {path}: {error}") from error
+
+
+def lookup(settings: Settings, key: str) -> Any:
+    try:
+        return reduce(getitem, key.split("."), settings)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"params.yaml has no setting {key}") from error
+
+
+def flatten(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def state_folder(workspace: Path, name: str) -> Path:
+    folder = (workspace / STATE).resolve() / name
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def project_of(workspace: Path) -> Path:
+    return (workspace / STATE).resolve().parent
+
+
+def content_of(path: Path) -> Any:
+    if path.is_dir():
+        children = (child for child in path.iterdir() if not child.name.startswith((".", "__pyc")))
+        return {child.name: content_of(child) for child in children}
+    if not path.exists():
+        raise InputError(f"{path} is missing. Run the earlier stages first: dvc repro")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """One stage's entry in dvc.yaml, with the current values of its settings."""
+
+    name: str
+    workspace: Path
+    deps: list[str]
+    settings: Settings
+    """By the dotted key under which the stage lists each."""
+    outs: list[str]
+
+    def inputs(self) -> dict[str, str]:
+        """A digest of each setting, file and folder that the stage's result depends on."""
+        contents = {dep: content_of(self.workspace / dep) for dep in self.deps}
+        return {name: digest(value) for name, value in (self.settings | contents).items()}
+
+    def key(self) -> str:
+        """Equal for the same work in any workspace."""
+        return f"{self.name}-{digest(self.inputs())}"
+
+
+def declarations(workspace: Path) -> dict[str, Declaration]:
+    params = read_yaml(workspace / "params.yaml")
+
+    def listed(entry: Settings, *fields: str) -> list[str]:
+        # An item with options is a mapping from its name to them.
+        items = (item for field in fields for item in entry.get(field, []))
+        names = (item if isinstance(item, str) else next(iter(item)) for item in items)
+        return [re.sub(r"\$\{(.+?)}", lambda key: str(lookup(params, key[1])), name) for name in names]
+
+    return {
+        name: Declaration(
+            name,
+            workspace,
+            listed(entry, "deps"),
+            {key: lookup(params, key) for key in listed(entry, "params")},
+            listed(entry, "outs", "metrics"),
+        )
+        for name, entry in read_yaml(workspace / "dvc.yaml")["stages"].items()
+    }

@@ -1,0 +1,1 @@
+"""A radar simulator: people on a kinematic skeleton, seen through a radar's faults."""

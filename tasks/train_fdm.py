@@ -1,0 +1,32 @@
+"""Stage: train FDM."""
+
+from torch import Tensor
+
+from mmpred_models.core.poses import mpjpe_mm, with_pelvis
+from mmpred_models.core.settings import Settings
+from mmpred_models.fdm import FDM
+from tasks.runtime.stage import Stage, run_stage
+from tasks.training.augment import Augment
+from tasks.training.loop import Lesson
+from tasks.training.parts import train_part
+from tasks.training.windows import Windows
+
+
+def train_fdm(stage: Stage) -> None:
+    augment = Augment(**stage.setting("augment"))
+
+    def prepare(windows: Windows, settings: Settings) -> Lesson[FDM]:
+        def loss(fdm: FDM, ids: Tensor) -> Tensor:
+            return fdm.loss(augment(windows.clouds(ids)), windows.history(ids), windows.future(ids))
+
+        def errors(fdm: FDM, ids: Tensor) -> Tensor:
+            coefficients, _ = fdm(windows.clouds(ids))
+            return mpjpe_mm(with_pelvis(fdm.dct.inverse(coefficients)), windows.history(ids))
+
+        return Lesson(FDM(windows.spec, **settings), loss, errors, "MPJPE (mm)")
+
+    train_part(stage, stage.setting("fdm"), prepare)
+
+
+if __name__ == "__main__":
+    run_stage(train_fdm)

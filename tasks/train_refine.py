@@ -1,0 +1,43 @@
+"""Stage: train TPR's refiner on the frozen pose regressor."""
+
+from pathlib import Path
+
+from torch import Tensor
+
+from mmpred_models.core.poses import mpjpe_mm
+from mmpred_models.core.settings import Settings
+from mmpred_models.core.storage import read_description, read_weights
+from mmpred_models.tpr.pose import PoseRegressor
+from mmpred_models.tpr.refine import Refiner
+from tasks.runtime.stage import Stage, run_stage
+from tasks.training.augment import Augment
+from tasks.training.loop import Lesson
+from tasks.training.parts import train_part
+from tasks.training.windows import Windows
+
+POSE = Path("data/pose")
+
+
+def train_refine(stage: Stage) -> None:
+    augment = Augment(**stage.setting("augment"))
+
+    def prepare(windows: Windows, settings: Settings) -> Lesson[Refiner]:
+        pose = PoseRegressor(windows.spec, **read_description(POSE)).to(windows.device)
+        read_weights(POSE, pose)
+
+        def loss(refiner: Refiner, ids: Tensor) -> Tensor:
+            clouds = augment(windows.clouds(ids))
+            return refiner.loss(pose(clouds), clouds, windows.history(ids))
+
+        def errors(refiner: Refiner, ids: Tensor) -> Tensor:
+            clouds = windows.clouds(ids)
+            return mpjpe_mm(refiner(pose(clouds), clouds), windows.history(ids))
+
+        refiner = Refiner(windows.spec, pose.feature_width, **settings)
+        return Lesson(refiner, loss, errors, "MPJPE (mm)")
+
+    train_part(stage, stage.setting("refine"), prepare)
+
+
+if __name__ == "__main__":
+    run_stage(train_refine)

@@ -1,0 +1,34 @@
+"""How a network is trained: the `training` block of each part in params.yaml."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from mmpred_models.core.settings import Amount, Between, Positive, Size
+
+PAPER_DECAY_EPOCHS = (75, 150, 225, 275, 350, 450)
+WARM_UP_SHARE = 0.03
+DECAY_SHARE = 0.7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    epochs: Size
+    batch: Size
+    optimiser: Literal["adam", "muon"]
+    lr: Positive
+    decay: Literal["linear", "steps", "none"]
+    weight_decay: Amount
+    clip: Positive | None
+    ema: Annotated[float, Between(0, 0.99999)]
+    bfloat16: bool
+    validate_every: Size
+    max_windows: Annotated[int, Between(1, 10**9)] | None
+    """Cuts each epoch, and validation, to this many windows: for trying a large network."""
+
+    def rate(self, progress: float) -> float:
+        """The learning rate when the share `progress` of training is done."""
+        if self.decay == "linear":
+            return self.lr * min(0.01 + progress / WARM_UP_SHARE, 1, (1 - progress) / DECAY_SHARE)
+        if self.decay == "steps":
+            return self.lr * 0.9 ** sum(progress * self.epochs >= at for at in PAPER_DECAY_EPOCHS)
+        return self.lr

@@ -1,0 +1,60 @@
+"""Batches of windows from the `window` stage's shards."""
+
+import json
+import os
+import tempfile
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from mmpred_models.core.spec import POINT_COLUMNS, DataSpec
+from tasks.data.frames import FrameTable
+
+WINDOWS = Path("data/windows")
+
+
+def read_spec(folder: Path = WINDOWS) -> DataSpec:
+    return DataSpec.from_dict(json.loads((folder / "spec.json").read_bytes()))
+
+
+class Windows:
+    """A window is known by its number: its position in windows.parquet."""
+
+    def __init__(self, device: torch.device, folder: Path = WINDOWS) -> None:
+        self.device, self.folder, self.spec = device, folder, read_spec(folder)
+        self.table = pd.read_parquet(folder / "windows.parquet")
+        self.starts = torch.tensor(self.table["row"].to_numpy())
+        self.poses = torch.from_numpy(FrameTable(folder / "shards").poses())
+
+    def split(self, name: str) -> Tensor:
+        return torch.from_numpy(np.flatnonzero(self.table["split"] == name))
+
+    def _poses(self, numbers: Tensor, first: int, count: int) -> Tensor:
+        return self.poses[self.starts[numbers, None] + first + torch.arange(count)].to(self.device)
+
+    def history(self, numbers: Tensor) -> Tensor:
+        return self._poses(numbers, self.spec.lead_in, self.spec.history)
+
+    def future(self, numbers: Tensor) -> Tensor:
+        return self._poses(numbers, self.spec.radar_frames, self.spec.future)
+
+    @cached_property
+    def _unpacked(self) -> IO[bytes]:
+        """The clouds in a nameless file: random access at any size, and no litter after a kill."""
+        file = tempfile.TemporaryFile(dir=self.folder.parent)  # noqa: SIM115
+        file.writelines(cloud.tobytes() for cloud in FrameTable(self.folder / "shards"))
+        file.flush()
+        return file
+
+    def clouds(self, numbers: Tensor) -> Tensor:
+        """(windows, radar frames, points, 5)."""
+        shape = len(numbers), self.spec.radar_frames, self.spec.points, len(POINT_COLUMNS)
+        clouds = np.empty(shape, np.float32)
+        for slot, start in zip(clouds, self.starts[numbers].tolist(), strict=True):
+            os.preadv(self._unpacked.fileno(), [slot], start * slot[0].nbytes)
+        return torch.from_numpy(clouds).to(self.device)

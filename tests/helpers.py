@@ -1,0 +1,174 @@
+import json
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import time
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import torch
+from ruamel.yaml import YAML
+
+from flows import project as projects
+from flows.experiments import overridden, settings_for
+from mmpred_models.core.skeleton import HUMAN36M
+from mmpred_models.core.spec import DataSpec
+from mmpred_models.model import FORMAT, Model
+from tasks.data.frames import pad
+from tasks.runtime.workspace import read_yaml
+from tasks.simulator.movements import Person
+from tasks.simulator.radar import Radar
+
+ROOT = Path(__file__).parents[1]
+TINY = str(ROOT / "tests/tiny.yaml")
+TRAINING = {"train_pose", "train_refine", "train_fdm", "train_forecaster", "train_sampler"}
+
+
+def real_data(name):
+    path = Path(os.environ.get("MMPRED_REAL_DATA", ROOT.parent / "shared/data"), name)
+    if not path.exists():
+        pytest.skip(f"real data is absent: put {name} in the folder that MMPRED_REAL_DATA names")
+    return path
+
+
+def tiny_params(*presets, **overrides):
+    return settings_for(ROOT, "simulated", [*presets, TINY], overrides)
+
+
+def simulate(frames=9, movement="squat", seed=0, **radar):
+    """Clouds and poses."""
+    rng = np.random.default_rng(seed)
+    poses = Person.random(rng).perform(movement, frames, 0.1, rng)
+    return list(Radar(**radar).observe(poses, 0.1, rng)), poses
+
+
+def radar_windows(count):
+    clouds, _ = simulate(9 * count)
+    return pad(clouds).reshape(count, 9, -1, 5)
+
+
+def make_spec(**changes):
+    pose = simulate(1)[1][0]
+    fields = {"lead_in": 4, "history": 5, "future": 10, "points": 64, "crop_m": 1.6}
+    fields |= {"recentre_beyond_m": 0.4, "home": [0.0, 2.2, 0.1]}
+    fields |= {"mean_pose": (pose - pose[0]).tolist()}
+    return DataSpec("simulated", ["simulated"], HUMAN36M, 0.1, **fields | changes)
+
+
+def randomised(network):
+    """Layers that start at zero would hide whatever feeds them."""
+    with torch.no_grad():
+        for parameter in network.parameters():
+            parameter += 0.03 * torch.randn_like(parameter)
+    return network.eval()
+
+
+def random_model(params):
+    torch.manual_seed(0)
+    name = params["forecaster"]
+    parts = {
+        part: params[part]["network"] if params[part].get("enabled", True) else None
+        for part in ("pose", "refine", "fdm", "sampler")
+    }
+    description = {"format": FORMAT, "spec": make_spec().to_dict(), "sampling": params["sampling"]}
+    forecaster = {"name": name, **params["forecasters"][name]["network"]}
+    return randomised(Model(description | parts | {"forecaster": forecaster}))
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def stages_run_by_dvc(output):
+    return set(re.findall(r"Running stage '(\w+)'", output))
+
+
+class Project:
+    """A project folder, driven from outside as a user would."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def create(self):
+        projects.init(self.path)
+        self.write_params(tiny_params())
+        return self
+
+    def write_params(self, params):
+        YAML().dump(params, self.path / "params.new")
+        (self.path / "params.new").replace(self.path / "params.yaml")
+
+    def set(self, **overrides):
+        self.write_params(overridden(read_yaml(self.path / "params.yaml"), overrides))
+
+    def own_code(self):
+        """Replace the links to the packages with copies that a test may edit."""
+        for name, package in projects.PACKAGES.items():
+            (self.path / name).unlink()
+            shutil.copytree(package, self.path / name)
+
+    def append(self, file, text="# edited\n"):
+        assert (self.path / file).resolve().is_relative_to(self.path.resolve())
+        with (self.path / file).open("a") as source:
+            source.write(text)
+
+    @contextmanager
+    def start(self, *command, **options):
+        """In a session of its own, so that a test can signal it as a terminal would."""
+        output = self.path.parent / f"output-{time.monotonic_ns()}.txt"
+        options["env"] = options.get("env", os.environ) | {"MMPRED_TEST": str(self.path)}
+        with output.open("w") as file:
+            process = subprocess.Popen(
+                command, cwd=self.path, stdout=file, stderr=file, start_new_session=True, **options
+            )
+        process.output = output.read_text
+        try:
+            yield process
+        except BaseException:
+            print(process.output())
+            for leftover in self.processes():
+                with suppress(psutil.NoSuchProcess):
+                    leftover.kill()
+            raise
+        finally:
+            process.kill()
+            process.wait()
+
+    def run(self, *command, fails=False, **options):
+        with self.start(*command, **options) as process:
+            assert (process.wait(500) != 0) == fails
+        return process.output()
+
+    def processes(self):
+        """Those that `start` began for this project, and all their descendants."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("MMPRED_TEST") == str(self.path):
+                    found.append(process)
+        return found
+
+    def text(self, file):
+        with suppress(FileNotFoundError):
+            return (self.path / file).read_text()
+        return ""
+
+    def json(self, file):
+        return json.loads((self.path / file).read_text())
+
+    def stages_run_in(self, run):
+        return {log.stem for log in (self.path / "runs" / run / "logs").iterdir()}
+
+    def mlflow_runs(self):
+        with closing(sqlite3.connect(self.path / "mlflow.db")) as database:
+            query = "select name, status from runs where lifecycle_stage = 'active' order by name"
+            return database.execute(query).fetchall()

@@ -1,0 +1,95 @@
+"""Kills, edits and a full disk: nothing is lost, and nothing is stale."""
+
+import os
+import resource
+import signal
+
+import pytest
+from helpers import wait_for
+
+LONG = {"sampler.training.epochs": 60}
+STAGE = ("dvc", "repro", "-s", "train_sampler")
+WEIGHTS = "data/sampler/weights.safetensors"
+
+
+def wait_for_epoch(project, folder="."):
+    (project.path / folder / "logs/train_sampler.log").unlink(missing_ok=True)
+    wait_for(lambda: "Epoch 2/" in project.text(f"{folder}/logs/train_sampler.log"))
+
+
+def test_a_killed_training_resumes_to_the_same_weights_and_only_for_the_same_inputs(project):
+    project.set(**LONG)
+    with project.start(*STAGE) as dvc:
+        wait_for_epoch(project)
+        dvc.kill()
+        wait_for(lambda: not project.processes(), 5)
+    assert not (project.path / "data/sampler").exists()
+
+    def first_lines():
+        with project.start("python", "-m", "tasks.train_sampler"):
+            wait_for_epoch(project)
+        return project.text("logs/train_sampler.log")
+
+    project.set(seed=1)
+    assert "Epoch 1/" in first_lines()
+    project.set(seed=0)
+    project.own_code()
+    source = project.text("mmpred_models/samplers/proposals.py")
+    project.append("mmpred_models/samplers/proposals.py")
+    assert "Epoch 1/" in first_lines()
+    (project.path / "mmpred_models/samplers/proposals.py").write_text(source)
+
+    assert "Resuming after epoch" in project.run(*STAGE)
+    resumed = (project.path / WEIGHTS).read_bytes()
+    assert "Resuming" not in project.run(*STAGE, "--force")
+    assert (project.path / WEIGHTS).read_bytes() == resumed
+
+
+@pytest.mark.parametrize("stop", ["kill", "ctrl-c"])
+def test_stopping_a_run_leaves_no_process_and_no_partial_output(project, stop):
+    with project.start("mmpred", "run", "--name", "a", "-S", "sampler.training.epochs=5000") as run:
+        wait_for_epoch(project, "runs/a")
+        if stop == "kill":
+            run.kill()
+        else:
+            os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(30) != 0
+        wait_for(lambda: not project.processes(), 5)
+    assert "Traceback" not in run.output()
+    assert not (project.path / "runs/a/data/sampler").exists()
+    assert "unfinished" in project.run("mmpred", "runs")
+
+
+@pytest.mark.parametrize("edited", ["sampler", "tasks/train_sampler.py"])
+def test_an_edit_during_a_stage_is_not_credited_with_its_result(project, edited):
+    project.own_code()
+    project.set(**LONG)
+    with project.start(*STAGE) as dvc:
+        wait_for_epoch(project)
+        if edited == "sampler":
+            project.set(**{"sampler.training.lr": 0.5})
+        else:
+            project.append(edited)
+        assert dvc.wait(120) != 0
+    assert f"{edited} changed while the stage ran" in dvc.output()
+    assert not (project.path / "data/sampler").exists()
+
+
+def test_an_edit_between_stages_is_not_published(project):
+    project.set(**{"pose.training.lr": 0.5})
+    output = project.run("dvc", "repro", "-s", "publish", fails=True)
+    assert "params.yaml changed after train_pose ran" in output
+    assert not (project.path / "mlflow.db").exists()
+
+
+def test_a_full_disk_is_explained_and_keeps_the_earlier_result(project):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+
+    before = (project.path / WEIGHTS).read_bytes()
+    project.set(**{"sampler.training.lr": 0.01})
+    output = project.run(*STAGE, fails=True, preexec_fn=little_room)
+    assert "the disk is full" in output
+    assert "Traceback" not in output
+    project.run("dvc", "checkout", "data/sampler")
+    assert (project.path / WEIGHTS).read_bytes() == before

@@ -1,0 +1,63 @@
+import pytest
+from helpers import ROOT, tiny_params
+
+from flows.experiments import Preset, Study, overridden, parse_overrides, settings_for
+from flows.runs import run_folder
+from mmpred_models.core.errors import InputError
+from tasks.validation import validate
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("pose.training.epoch=3", r"pose.training.epoch is not a setting. Did you mean pose.training.epochs\?"),
+        ("samplng.steps=3", "Did you mean sampling"),
+        ("fdm.network.encoder.widht=3", "fdm.network.encoder.widht is not a setting"),
+        ("fdm.network.encoder.name=resnet", "encoder.name: 'resnet' is not one of the encoders"),
+        ("pose.training.lr=-1", "pose.training.lr is -1"),
+        ("pose.training.lr=.nan", "pose.training.lr is nan"),
+        ("pose.training.epochs=2.5", "pose.training.epochs is 2.5"),
+        ("sampling.steps='2'", "sampling.steps is '2'"),
+        ("sampling=3", "sampling is 3, but must be a block"),
+        ("sampling={steps: 2}", "sampling.completion is missing"),
+        ("refine.enabled=maybe", "refine.enabled is 'maybe'"),
+        ("dataset=venus", "dataset is 'venus'.*'mars'"),
+        ("datasets.mars.subjects=[]", r"datasets.mars.subjects is \[\]"),
+        ("fdm.network.dct_rows=6", "in fdm, dct_rows is 6, but there are only 5 frames"),
+        ("forecasters.gst.network.s_heads=7", "in forecasters.gst, heads is 7"),
+    ],
+)
+def test_a_bad_setting_is_named(override, message):
+    with pytest.raises(InputError, match=message):
+        validate(overridden(tiny_params(), parse_overrides([override])))
+
+
+def test_overrides_are_yaml_and_leave_the_original_alone():
+    params = {"a": {"b": 1, "c": 2}}
+    changed = overridden(params, parse_overrides(["a.b=1e-3", "a.d=[x, null]"]))
+    assert (params, changed) == ({"a": {"b": 1, "c": 2}}, {"a": {"b": 0.001, "c": 2, "d": ["x", None]}})
+    with pytest.raises(InputError, match="key=value"):
+        parse_overrides(["a.b"])
+
+
+@pytest.mark.parametrize("name", Study.built_in())
+def test_every_variant_of_a_study_is_valid_and_distinct(name):
+    study = Study.load(name)
+    variants = [settings_for(ROOT, None, [], study.set, each) for each in study.variants.values()]
+    for params in variants:
+        validate(params)
+    # The DCT study passes through the defaults once for N1 and once for N2.
+    assert len(set(map(repr, variants))) == len(variants) - (name == "dct-rows")
+
+
+@pytest.mark.parametrize("name", Preset.built_in())
+def test_presets_are_valid_and_overrides_beat_them(name):
+    params = settings_for(ROOT, "mars", [name], {"pose.training.epochs": 77})
+    validate(params)
+    assert (params["dataset"], params["pose"]["training"]["epochs"]) == ("mars", 77)
+
+
+@pytest.mark.parametrize("name", ["../up", "/etc", ".hidden", "a/b/c", "=1+1", ""])
+def test_a_runs_name_stays_inside_runs(name):
+    with pytest.raises(InputError, match="cannot name a run"):
+        run_folder(ROOT, name)

@@ -1,0 +1,12 @@
+description: The smallest pipeline that still has every part.
+set:
+  datasets.simulated.people: 2
+  datasets.simulated.train_frames: 30
+  datasets.simulated.eval_frames: 24
+  pose.training.epochs: 2
+  refine.training.epochs: 1
+  fdm.training.epochs: 1
+  encode.views: 1
+  forecasters.gst.training.epochs: 1
+  forecasters.humanmac.training.epochs: 1
+  sampler.training.epochs: 1
