@@ -3,15 +3,17 @@ stages:
   manifest:
     cmd: python -m tasks.manifest
     always_changed: true
-    outs: [data/manifest.json]
+    params: [init_from]
+    outs: [data/manifest.json, data/initial]
 
   ingest:
     cmd: python -m tasks.ingest
     deps:
       - data/manifest.json
       - tasks/ingest.py
-      - tasks/datasets/${dataset}.py
+      - tasks/datasets
       - tasks/simulator
+      - tasks/captures
       - tasks/data
       - tasks/runtime
       - mmpred_models/core
@@ -20,7 +22,14 @@ stages:
 
   window:
     cmd: python -m tasks.window
-    deps: [data/ingested, tasks/window.py, tasks/data, tasks/runtime, mmpred_models/core]
+    deps:
+      - data/ingested
+      - data/initial
+      - tasks/window.py
+      - tasks/training/initial.py
+      - tasks/data
+      - tasks/runtime
+      - mmpred_models/core
     params: [dataset, "datasets.${dataset}"]
     outs: [data/windows]
 
@@ -28,6 +37,7 @@ stages:
     cmd: python -m tasks.train_pose
     deps:
       - data/windows
+      - data/initial
       - tasks/train_pose.py
       - mmpred_models/tpr/pose.py
       - mmpred_models/cloud_reader.py
@@ -45,6 +55,7 @@ stages:
     deps:
       - data/windows
       - data/pose
+      - data/initial
       - tasks/train_refine.py
       - mmpred_models/tpr
       - mmpred_models/diffusion
@@ -62,6 +73,7 @@ stages:
     cmd: python -m tasks.train_fdm
     deps:
       - data/windows
+      - data/initial
       - tasks/train_fdm.py
       - mmpred_models/fdm.py
       - mmpred_models/cloud_reader.py
@@ -100,6 +112,7 @@ stages:
     deps:
       - data/windows
       - data/encoded
+      - data/initial
       - tasks/train_forecaster.py
       - mmpred_models/forecasters/${forecaster}.py
       - mmpred_models/motion
@@ -117,8 +130,12 @@ stages:
       - data/windows
       - data/encoded
       - data/forecaster
+      - data/initial
       - tasks/train_sampler.py
       - mmpred_models/samplers/${sampler.network.name}.py
+      - mmpred_models/forecasters/${forecaster}.py
+      - mmpred_models/motion
+      - mmpred_models/diffusion
       - tasks/training
       - tasks/data/frames.py
       - tasks/runtime
@@ -163,6 +180,7 @@ stages:
       - data/evaluation
       - data/model
       - data/ingested
+      - data/windows/summary.json
       - data/pose/curve.csv
       - data/refine/curve.csv
       - data/fdm/curve.csv

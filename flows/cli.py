@@ -6,9 +6,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
+
+from flows import radar_commands
+from flows.options import Dataset, Name, Overrides, Presets, Raw
 
 app = Typer(
     help="Forecast human motion from mmWave radar point clouds.",
@@ -18,17 +21,7 @@ app = Typer(
     pretty_exceptions_enable=False,
 )
 
-Dataset = Annotated[str | None, Option(metavar="NAME", help="A dataset in params.yaml.")]
-Raw = Annotated[str | None, Option(metavar="PATH", help="The download, if not in data/raw/.")]
-Presets = Annotated[
-    list[str] | None,
-    Option("--preset", metavar="NAME", help="paper, quick or a YAML file. Repeatable."),
-]
-Overrides = Annotated[
-    list[str] | None,
-    Option("--set", "-S", metavar="KEY=VALUE", help="Override a setting. Repeatable."),
-]
-Name = Annotated[str | None, Option("--name", metavar="NAME", help="The folder under runs/.")]
+app.add_typer(radar_commands.app)
 
 
 @contextmanager
@@ -126,6 +119,17 @@ def gc(
     from flows.project import enter_project
 
     print(f"Freed {collect_garbage(enter_project(), checkpoints) / 1e6:,.1f} MB.")
+
+
+@app.command()
+def simulate(
+    layout: Literal["mmfi", "mmbody", "own"], folder: Annotated[Path, Argument(metavar="DIR")]
+) -> None:
+    """Write a small simulated download, laid out as a dataset's real one is."""
+    from tasks.simulator.layouts import write_example
+
+    write_example(layout, folder)
+    print(f"Wrote {folder}. Try `mmpred run --dataset {layout} --raw {folder}`.")
 
 
 def main() -> None:

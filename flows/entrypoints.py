@@ -43,7 +43,9 @@ def run(
     if str(params.get("dataset")) not in params.get("datasets", {}):
         known = ", ".join(params.get("datasets", {}))
         raise InputError(f"there is no dataset {params.get('dataset')!r}. There are: {known}")
-    name = name or _default_name(params["dataset"], *presets, changes=(changes or raw) and [changes, raw])
+    name = name or _default_name(
+        params["dataset"], *presets, changes=(changes or raw) and [changes, raw]
+    )
     print_result(run_stages(project, params, RunLabels(name), _raw_path(raw)))
 
 
@@ -62,15 +64,17 @@ def ablate(
     cells = studies.plan(project, Study.load(study), name, dataset, [*presets], changes, [*seeds])
     experiment, parent, cells = studies.under_one_parent(project, name, cells)
 
-    finished, failures = defaultdict(list), []
+    finished: dict[str, list[Path]] = defaultdict(list)
+    failures = []
     for number, cell in enumerate(cells, 1):
         print(f"\n== {cell.labels.name} ({number} of {len(cells)}) ==", flush=True)
         try:
-            finished[cell.variant] += [variant_flow(project, cell.params, cell.labels, raw_path)]
+            folder = variant_flow(project, cell.params, cell.labels, raw_path)
+            finished[cell.variant].append(folder)
         except StageError as error:
             failures.append(f"{cell.labels.name}: {error}")
 
-    if finished := {variant: runs for variant, runs in finished.items() if runs}:  # type: ignore[assignment]
+    if finished:
         folder = run_folder(project, name)
         rows = studies.write_tables(folder, finished)
         with store.open_store(project) as client:
@@ -81,7 +85,9 @@ def ablate(
         print_table(rows)
         print(f"Tables: {os.path.relpath(folder)}/table.md and table.csv")
     if failures:
-        raise InputError(f"{len(failures)} of {len(cells)} runs failed:\n  " + "\n  ".join(failures))
+        raise InputError(
+            f"{len(failures)} of {len(cells)} runs failed:\n  " + "\n  ".join(failures)
+        )
 
 
 run_flow, ablate_flow = flow(run), flow(ablate)

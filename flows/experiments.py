@@ -93,7 +93,9 @@ def settings_for(
     if not isinstance(params, dict):
         raise InputError(f"{project / 'params.yaml'} holds no settings")
     layers = ({"dataset": dataset} if dataset else {}, *layers)
-    dataset = next((layer["dataset"] for layer in (*layers[::-1], params) if "dataset" in layer), "")
+    dataset = next(
+        (layer["dataset"] for layer in (*layers[::-1], params) if "dataset" in layer), ""
+    )
     for preset in map(Preset.load, presets):
         params = overridden(overridden(params, preset.set), preset.by_dataset.get(str(dataset), {}))
     for layer in layers:

@@ -12,7 +12,9 @@ from tasks.runtime.watchdog import OWNER, exit_with
 from tasks.runtime.workspace import read_yaml
 
 if TYPE_CHECKING:
-    DatasetName = PresetName = StudyName = str
+    DatasetName = str
+    PresetName = str
+    StudyName = str
 else:
     DatasetName = Literal[tuple(read_yaml(enter_project() / "params.yaml")["datasets"])]
     PresetName = Literal[("default", *Preset.built_in())]

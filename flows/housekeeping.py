@@ -34,7 +34,10 @@ def run_rows(project: Path) -> list[list[str]]:
     rows = [["Run", "State", "Started", "Data", "ADE", "FDE", "MB"]]
     for folder in all_runs(project):
         started = f"{datetime.fromtimestamp((folder / FILE).stat().st_mtime):%Y-%m-%d %H:%M}"
-        state, result = "running" if _held(run_lock(project, folder)) else "unfinished", ["", "", ""]
+        state, result = (
+            "running" if _held(run_lock(project, folder)) else "unfinished",
+            ["", "", ""],
+        )
         if is_finished(folder):
             metrics = json.loads((folder / "metrics.json").read_bytes())
             split = [name for name in SCORED_SPLITS if name in metrics][-1]
@@ -72,14 +75,17 @@ def remove(project: Path, names: list[str]) -> None:
 
 
 def collect_garbage(project: Path, checkpoints: bool) -> int:
-    """Drop what neither the project, its git history nor a run refers to. Returns the bytes freed."""
+    """Drop what no run, commit or the project itself refers to. Returns the bytes freed."""
     from dvc.repo import Repo
     from dvc.scm import NoSCM
 
     resume = state_folder(project, "resume")
     with cleaning_lock(project):
         busy = [FileLock(path) for path in state_folder(project, "locks").glob("*.running")]
-        with _idle(busy, "a run is in progress. Try again when it ends."), Repo(str(project)) as repo:
+        with (
+            _idle(busy, "a run is in progress. Try again when it ends."),
+            Repo(str(project)) as repo,
+        ):
             cache = Path(repo.cache.local_cache_dir)
             before = _size(cache) + _size(resume)
             history = not isinstance(repo.scm, NoSCM) and not repo.scm.no_commits

@@ -57,7 +57,9 @@ def run_stages(project: Path, params: Settings, labels: RunLabels, raw: Path | N
     with runs.workspace(project, params, labels, raw) as workspace:
         done: dict[str, Any] = {}
         for name, needs in stages.stage_graph(workspace).items():
-            done[name] = stage(workspace, name, wait_for=[done[n] for n in needs], return_state=True)
+            done[name] = stage(
+                workspace, name, wait_for=[done[n] for n in needs], return_state=True
+            )
             done[name].result()
     folder = runs.run_folder(project, labels.name)
     published = json.loads((folder / "data/published.json").read_bytes())
@@ -66,6 +68,6 @@ def run_stages(project: Path, params: Settings, labels: RunLabels, raw: Path | N
     return folder
 
 
-variant_flow = flow(
-    run_stages, name="variant", flow_run_name="{labels.name}", validate_parameters=False
+variant_flow = flow(name="variant", flow_run_name="{labels.name}", validate_parameters=False)(
+    run_stages
 )

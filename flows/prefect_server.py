@@ -19,7 +19,9 @@ def listen(port: int, option: str = "") -> socket.socket:
     try:
         return socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:
-        raise InputError(f"cannot listen on port {port} ({error}). Choose another with {option}.") from error
+        raise InputError(
+            f"cannot listen on port {port} ({error}). Choose another with {option}."
+        ) from error
 
 
 def _configure(project: Path, address: str, ui: bool) -> None:
@@ -57,7 +59,9 @@ def prefect_server(project: Path, listener: socket.socket, ui: bool = False) -> 
             thread.join(0.02)
             if not thread.is_alive():
                 home = os.environ["PREFECT_HOME"]
-                raise InputError(f"Prefect's server did not start. Is the disk full, or {home} damaged?")
+                raise InputError(
+                    f"Prefect's server did not start. Is the disk full, or {home} damaged?"
+                )
     try:
         yield address
     finally:

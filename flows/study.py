@@ -49,7 +49,7 @@ def plan(
     cells = []
     for variant, changes in study.variants.items():
         params = settings_for(project, dataset, presets, study.set, overrides, changes)
-        for seed in dict.fromkeys(seeds or [params.get("seed")]):
+        for seed in dict.fromkeys(seeds or [params.get("seed", 0)]):
             try:
                 validate(seeded := params | {"seed": seed})
             except InputError as error:
@@ -63,7 +63,7 @@ def plan(
 
 
 def under_one_parent(project: Path, name: str, cells: list[Cell]) -> tuple[str, str, list[Cell]]:
-    """The MLflow experiment and parent run. More seeds join a parent; other changes get a new one."""
+    """The MLflow experiment and parent. More seeds join a parent; other changes get a new one."""
     variants = {cell.variant: cell.params | {"seed": None} for cell in cells}
     key = digest([name, variants, [content_of(project / package) for package in PACKAGES]])
     with store.open_experiment(project, cells[0].params["dataset"]) as experiment:
@@ -79,7 +79,12 @@ def write_tables(folder: Path, finished: dict[str, list[Path]]) -> list[list[str
     for variant, runs in finished.items():
         results = [json.loads((run / "metrics.json").read_bytes()) for run in runs]
         split = [name for name in SCORED_SPLITS if name in results[0]][-1]
-        record = {"variant": variant, "data": results[0]["dataset"], "split": split, "seeds": len(runs)}
+        record = {
+            "variant": variant,
+            "data": results[0]["dataset"],
+            "split": split,
+            "seeds": len(runs),
+        }
         row = [str(value) for value in record.values()]
         for metric in COLUMNS:
             values = [result[split][metric] for result in results]
@@ -92,7 +97,9 @@ def write_tables(folder: Path, finished: dict[str, list[Path]]) -> list[list[str
 
     rows.insert(0, ["Variant", "Data", "Split", "Seeds", *(METRICS[metric] for metric in COLUMNS)])
     lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
-    (folder / "table.md").write_text("".join(f"| {' | '.join(line)} |\n" for line in lines), "utf-8")
+    (folder / "table.md").write_text(
+        "".join(f"| {' | '.join(line)} |\n" for line in lines), "utf-8"
+    )
     with (folder / "table.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, list(records[0]))
         writer.writeheader()

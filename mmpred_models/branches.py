@@ -17,8 +17,13 @@ class Branches(nn.Module):
     ) -> None:
         super().__init__()
         self.pose = PoseRegressor(spec, **pose)
-        self.refine = Refiner(spec, self.pose.feature_width, **refine) if refine else None
+        self.refine = Refiner(spec, self.pose, **refine) if refine else None
         self.fdm = FDM(spec, **fdm) if fdm else None
+
+    @property
+    def points(self) -> int:
+        """How many of a cropped frame's first points are read."""
+        return max(branch.input.points for branch in (self.pose, self.fdm) if branch)
 
     def forward(self, clouds: Tensor) -> Evidence:
         coarse = self.pose(clouds)

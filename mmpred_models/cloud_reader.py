@@ -11,7 +11,7 @@ from mmpred_models.core.registry import ENCODERS, build
 from mmpred_models.core.settings import KeywordsOf, Settings
 
 Reads = Literal["joints", "frames"]
-"""Which tokens are read out: learned joint tokens, as in the paper, or the encoder's frame tokens."""
+"""What is read out: learned joint tokens, as in the paper, or the encoder's frame tokens."""
 EncoderSettings = Annotated[Settings, ENCODERS]
 TransformerSettings = Annotated[Settings, KeywordsOf(Transformer)]
 

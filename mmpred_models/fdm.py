@@ -31,7 +31,12 @@ class SeededJointTokens(nn.Module):
         self.dct, self.joints = dct, joints
         self.seed = nn.Linear(len(dct.basis) * width, joints * joint_width)
         self.transformer = Transformer(
-            joint_width, layers=1, heads=1, head_width=joint_width, hidden=2 * joint_width, dropout=0
+            joint_width,
+            layers=1,
+            heads=1,
+            head_width=joint_width,
+            hidden=2 * joint_width,
+            dropout=0,
         )
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -67,6 +72,7 @@ class FDM(nn.Module):
         self,
         spec: DataSpec,
         *,
+        points: Size,
         reads: Reads,
         encoder: EncoderSettings,
         transformer: TransformerSettings,
@@ -79,7 +85,7 @@ class FDM(nn.Module):
         joints, self.loss_name = spec.joints - 1, loss
         self.shape = FDMShape(dct_rows, feature_width)
         self.dct = DCT(dct_rows, spec.history)
-        self.input = CloudInput(spec)
+        self.input = CloudInput(spec, points)
         self.reader = CloudReader(reads, joints, encoder, transformer)
         width = self.reader.width
         if reads == "joints":

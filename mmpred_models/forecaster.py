@@ -9,8 +9,10 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from mmpred_models.core.errors import InputError
-from mmpred_models.core.spec import POINT_COLUMNS, DataSpec
+from mmpred_models.core.points import POINT_COLUMNS
+from mmpred_models.core.spec import DataSpec
 from mmpred_models.model import Model
+from mmpred_models.stream import Stream
 
 MAX_SAMPLES = 1000
 MAX_POINTS = 100_000
@@ -29,6 +31,8 @@ class Forecast:
     """(windows, history frames, joints, 3): the estimated past."""
     weights: NDArray[np.float32]
     """(windows, samples): each future's probability, likeliest first."""
+    seen: NDArray[np.bool_]
+    """(windows,): whether someone was moving. Where nobody was, the poses mean nothing."""
 
 
 class Forecaster:
@@ -57,6 +61,7 @@ class Forecaster:
             np.empty((windows, samples, spec.future, spec.joints, 3), np.float32),
             np.empty((windows, spec.history, spec.joints, 3), np.float32),
             np.empty((windows, samples), np.float32),
+            np.empty(windows, bool),
         )
         window_points = frames * max(points, spec.points)
         step = max(1, min(BATCH_FUTURES // samples, BATCH_POINTS // window_points))
@@ -64,9 +69,15 @@ class Forecaster:
             for start in range(0, windows, step):
                 rows = slice(start, start + step)
                 batch = torch.from_numpy(radar[rows].astype(np.float32)).to(self.device)
-                results = (result.cpu().numpy() for result in self.model(batch, noise))
-                forecast.futures[rows], forecast.history[rows], forecast.weights[rows] = results
+                for whole, part in zip(
+                    vars(forecast).values(), self.model(batch, noise), strict=True
+                ):
+                    whole[rows] = part.cpu().numpy()
         return forecast
+
+    def stream(self, samples: int = 10, seed: int = 0, period_s: float | None = None) -> Stream:
+        """Forecast as frames arrive. `period_s` is the radar's, if it differs from the model's."""
+        return Stream(self, samples, seed, self.spec.period_s if period_s is None else period_s)
 
     def noise(self, samples: int, seed: int) -> torch.Tensor:
         """All of a forecast's randomness. It is the same on every device."""
@@ -80,9 +91,11 @@ class Forecaster:
         radar, frames = np.asarray(radar), self.spec.radar_frames
         if radar.ndim != 4 or (radar.shape[1], radar.shape[3]) != (frames, len(POINT_COLUMNS)):
             raise InputError(
-                f"radar has shape {radar.shape}, but this model takes (windows, {frames}, points, 5):"
-                f" {frames} frames, {self.spec.period_s:g} s apart, of {', '.join(POINT_COLUMNS)}"
+                f"radar has shape {radar.shape}, but the model takes (windows, {frames}, points, "
+                f"5): {frames} frames, {self.spec.period_s:g} s apart, of {', '.join(POINT_COLUMNS)}"
             )
         if radar.shape[2] > MAX_POINTS:
-            raise InputError(f"radar has {radar.shape[2]} points a frame; the limit is {MAX_POINTS}")
+            raise InputError(
+                f"radar has {radar.shape[2]} points a frame; the limit is {MAX_POINTS}"
+            )
         return radar

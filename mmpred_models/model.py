@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from mmpred_models.branches import Branches
-from mmpred_models.core.clouds import crop_and_pad
+from mmpred_models.core.clouds import crop_and_pad, someone_moves
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.registry import FORECASTERS, SAMPLERS, build
 from mmpred_models.core.settings import Positive, Settings, Share, Size
@@ -72,16 +72,22 @@ class Model(nn.Module):
     def noise_shape(self, samples: int) -> tuple[int, ...]:
         return self.forecaster.noise_shape(samples, self.steps, self.sampling.completion)
 
-    def forward(self, radar: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Radar (batch, frames, points, 5) and noise of `noise_shape` -> futures, history, weights."""
-        evidence = self.branches(crop_and_pad(radar, self.spec.points, self.spec.crop_m))
+    def forward(self, radar: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Radar (batch, frames, points, 5) and noise of `noise_shape` -> a `Forecast`'s fields."""
+        clouds = crop_and_pad(radar, self.spec.points, self.spec.crop_m)
+        evidence = self.branches(clouds)
         samples, sampling = noise.shape[1], self.sampling
         if self.sampler:
-            guesses, weights = self.sampler(evidence, samples)
+            guesses, weights = self.sampler(self.forecaster, evidence, samples)
         else:
             guesses = None
             weights = torch.full((len(radar), samples), 1 / samples, device=radar.device)
         futures = self.forecaster.sample(
-            evidence, sampling.temperature * noise, self.steps, sampling.completion, guesses, self.start
+            evidence,
+            sampling.temperature * noise,
+            self.steps,
+            sampling.completion,
+            guesses,
+            self.start,
         )
-        return futures, evidence.history, weights
+        return futures, evidence.history, weights, someone_moves(clouds)

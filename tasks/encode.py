@@ -27,7 +27,10 @@ class EncodeSettings:
 
 @torch.inference_mode()
 def encode(stage: Stage) -> None:
-    settings, augment = EncodeSettings(**stage.setting("encode")), Augment(**stage.setting("augment"))
+    settings, augment = (
+        EncodeSettings(**stage.setting("encode")),
+        Augment(**stage.setting("augment")),
+    )
     windows = Windows(pick_device(stage.setting("device")))
     parts = {name: read_description(Path("data", name)) for name in ("pose", "refine", "fdm")}
     branches = Branches(windows.spec, **parts).to(windows.device)
@@ -35,7 +38,7 @@ def encode(stage: Stage) -> None:
         read_weights(Path("data", name), part)
 
     def evidence(numbers: Tensor, view: int) -> Evidence:
-        clouds = windows.clouds(numbers)
+        clouds = windows.clouds(numbers, branches.points)
         return branches(augment(clouds) if view else clouds)
 
     stage.output().mkdir()

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mmpred_models.core.errors import InputError
-from tasks.data.frames import Frame, write_frames
-from tasks.data.raw import listing
-from tasks.data.recordings import GROUPS, open_dataset
+from tasks.data.checks import DataChecks
+from tasks.data.frames import Frame, real_points, write_frames
+from tasks.data.recordings import GROUPS, manifest_of, open_dataset
 from tasks.runtime.stage import Stage, run_stage
 
 
@@ -19,29 +19,36 @@ def ingest(stage: Stage) -> None:
     dataset = stage.setting("dataset")
     reader, files = open_dataset(dataset, stage.chosen("dataset"))
     listed = json.loads(Path("data/manifest.json").read_bytes())
-    if listed != {"dataset": dataset, "files": listing(files)}:
+    if listed != manifest_of(dataset, reader, files):
         raise InputError(f"the {dataset} data changed after it was listed. Run again.")
 
     segments: list[dict[str, object]] = []
     sizes: list[int] = []
+    checks = DataChecks(reader.skeleton)
 
     def frames() -> Iterator[Frame]:
         for segment in reader.segments(files):
-            if not np.isfinite(segment.poses).all():
-                raise InputError(f"{segment.recording} has a pose that is not finite")
             names = ("recording", "split", *GROUPS, "first_frame")
             described = {name: getattr(segment, name) for name in names}
             segments.append(described | {"first_row": len(sizes), "frames": len(segment.poses)})
-            for cloud, pose in zip(segment.clouds, segment.poses, strict=True):
-                real = np.isfinite(cloud).all(1) & cloud[:, :3].any(1)
+            wanted, sampled = checks.sample(segment), []
+            for index, (cloud, pose) in enumerate(zip(segment.clouds, segment.poses, strict=True)):
+                real = real_points(cloud)
                 sizes.append(int(real.sum()))
-                reader.notes["points dropped: not finite, or at the origin"] += len(real) - sizes[-1]
-                yield Frame(cloud[real], pose)
+                reader.notes["points dropped: not finite, or at the origin"] += (
+                    len(real) - sizes[-1]
+                )
+                frame = Frame(cloud[real], pose)
+                if index in wanted:
+                    sampled.append(frame.cloud)
+                yield frame
+            checks.check(segment, sampled)
 
     out = stage.output()
     write_frames(out / "frames", frames())
     if not sizes:
         raise InputError(f"the {dataset} data holds no frames")
+    checks.finish()
     table = pd.DataFrame(segments)
     table.to_parquet(out / "segments.parquet")
     summary = {
@@ -58,6 +65,7 @@ def ingest(stage: Stage) -> None:
         "marks": reader.marks,
         "skeleton": asdict(reader.skeleton),
         "period_s": reader.period_s,
+        "radar_height_m": reader.radar_height_m,
     }
     (out / "dataset.json").write_text(json.dumps(description, indent=1))
     (out / "summary.json").write_text(json.dumps(summary, indent=1))

@@ -1,21 +1,53 @@
-"""Stage: check the settings, then list the raw files that the dataset's reader needs, by content."""
+"""Stage: check the settings, then take stock of what comes from outside: raw data, and a model."""
 
 import json
+import math
 from pathlib import Path
 
-from tasks.data.raw import listing
-from tasks.data.recordings import open_dataset
+from torch import nn
+
+from mmpred_models.core.errors import InputError
+from mmpred_models.core.spec import DataSpec
+from mmpred_models.core.storage import write_network
+from mmpred_models.model import Model
+from tasks.data.recordings import manifest_of, open_dataset
 from tasks.runtime.stage import Stage, run_stage
-from tasks.runtime.workspace import read_yaml
+from tasks.runtime.workspace import project_of, read_yaml
 from tasks.validation import validate
+
+
+def model_to_fine_tune(folder: Path, spec: DataSpec, parts: dict[str, nn.Module]) -> Model:
+    if folder.resolve() == Path("data/model").resolve():
+        raise InputError(
+            "init_from is data/model, which this run replaces. Copy it elsewhere first."
+        )
+    model = Model.load(folder)
+    for name in ("period_s", "lead_in", "history", "future"):
+        if not math.isclose(theirs := getattr(model.spec, name), ours := getattr(spec, name)):
+            raise InputError(
+                f"init_from: {folder} has {name} {theirs:g}, but this dataset has {ours:g}"
+            )
+    for name, trained in model.parts().items():
+        try:
+            parts.get(name, trained).load_state_dict(trained.state_dict())
+        except RuntimeError as error:
+            raise InputError(
+                f"init_from: the {name} network in params.yaml differs from the one in {folder}, "
+                f"which is {json.dumps(model.description[name])}"
+            ) from error
+    return model
 
 
 def manifest(stage: Stage) -> None:
     params = read_yaml(Path("params.yaml"))
-    validate(params)
-    dataset = params["dataset"]
-    _, files = open_dataset(dataset, params["datasets"][dataset])
-    stage.output().write_text(json.dumps({"dataset": dataset, "files": listing(files)}, indent=0))
+    spec, parts = validate(params)
+    found = open_dataset(spec.dataset, params["datasets"][spec.dataset])
+    stage.output().write_text(json.dumps(manifest_of(spec.dataset, *found), indent=0))
+    source = stage.setting("init_from")
+    model = source and model_to_fine_tune(
+        project_of(Path()) / Path(source).expanduser(), spec, parts
+    )
+    write_network(stage.output(1), model.description if model else None, model or None)
 
 
 if __name__ == "__main__":

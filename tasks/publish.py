@@ -21,11 +21,14 @@ HERE = Path()
 
 
 def settings_used() -> Settings:
-    """As DVC recorded them for each stage, so that a later edit is not credited with this result."""
-    recorded, used = read_yaml(Path("dvc.lock"))["stages"], {}
+    """As DVC recorded them for each stage: a later edit must not get the credit."""
+    recorded = read_yaml(Path("dvc.lock"))["stages"]
+    used: Settings = {}
     for name, declaration in declarations(HERE).items():
         if recorded.get(name, {}).get("params", {}).get("params.yaml", {}) != declaration.settings:
-            raise InputError(f"params.yaml changed after {name} ran, so nothing was published. Run again.")
+            raise InputError(
+                f"params.yaml changed after {name} ran, so nothing was published. Run again."
+            )
         used |= declaration.settings
     return dict(flatten(used))
 
@@ -40,7 +43,7 @@ def measurements(metrics: Settings) -> Iterator[tuple[str, float, int]]:
             yield re.sub(r"[^\w.-]", "_", name), value, 0
     for part in TRAINED_PARTS:
         for row in csv.DictReader(Path("data", part, "curve.csv").read_text().splitlines()):
-            for column in ("loss", "validation"):
+            for column in filter(row.get, ("loss", "validation")):
                 yield f"curve.{part}.{column}", float(row[column]), int(row["epoch"])
 
 
@@ -49,7 +52,9 @@ def log_run(experiment: store.Experiment, key: str, labels: RunLabels, settings:
     from mlflow.entities import Metric, Param
 
     metrics = json.loads(Path("metrics.json").read_bytes())
-    tags = {"data": metrics["dataset"]} | ({store.PARENT_TAG: labels.parent} if labels.parent else {})
+    tags = {"data": metrics["dataset"]} | (
+        {store.PARENT_TAG: labels.parent} if labels.parent else {}
+    )
     run_id, now = experiment.start_run(key, labels.name, tags), int(time.time() * 1000)
     mlflow.set_tracking_uri(store.tracking_uri(HERE))
     mlflow.set_experiment(experiment_id=experiment.id)
@@ -59,7 +64,12 @@ def log_run(experiment: store.Experiment, key: str, labels: RunLabels, settings:
             [Metric(name, value, now, step) for name, value, step in measurements(metrics)],
             [Param(name, str(value)) for name, value in (settings | labels.switches).items()],
         )
-        for artifact in ("report.html", "metrics.json", "params.yaml", "data/evaluation/breakdown.json"):
+        for artifact in (
+            "report.html",
+            "metrics.json",
+            "params.yaml",
+            "data/evaluation/breakdown.json",
+        ):
             mlflow.log_artifact(artifact)
         mlflow.pyfunc.log_model(
             name="model",
@@ -74,7 +84,7 @@ def log_run(experiment: store.Experiment, key: str, labels: RunLabels, settings:
 def publish(stage: Stage) -> None:
     settings, labels = settings_used(), RunLabels.read(HERE)
     result = [settings, stage.inputs["data/model"], stage.inputs["metrics.json"]]
-    # A study shows all its variants under its own parent, so there the same result may appear again.
+    # A study shows all its variants under its own parent, so there a result may appear again.
     key = digest([result, labels if labels and labels.parent else None])
     receipt_path = state_folder(HERE, "published") / f"{key}.json"
     receipt: dict[str, Any] = json.loads(receipt_path.read_bytes()) if receipt_path.exists() else {}

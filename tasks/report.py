@@ -39,8 +39,13 @@ def examples(
                 cloud = frames.cloud(row)[:, :3] - pelvis
                 shown = {"cloud": cloud, "estimate": forecast.history[0, step - 1]}
             else:
-                shown = {"futures": forecast.futures[0, :, step - 1], "weights": forecast.weights[0]}
-            scenes.append(scene(", ".join([label, *spec.marks]), truth=poses[row] - pelvis, **shown))
+                shown = {
+                    "futures": forecast.futures[0, :, step - 1],
+                    "weights": forecast.weights[0],
+                }
+            scenes.append(
+                scene(", ".join([label, *spec.marks]), truth=poses[row] - pelvis, **shown)
+            )
         where = f"{window.recording}, frame {window.frame}"
         yield {"caption": f"{title} (ADE {window.ade:.3f}): {where}", "scenes": scenes}
 
@@ -68,8 +73,12 @@ def diagnostic_charts(
         note = f"How much each joint (row) draws on each other joint, over {len(radar)} windows."
         yield "GST's joint attention", note, figures.attention(weights, joints)
     if spec.history > 1 and len(windows) >= TSNE_FEWEST_WINDOWS:
-        group = next(name for name in ("action", "subject", "recording") if windows[name].notna().all())
-        places = {name: diagnostics.velocity_embedding(motion) for name, motion in histories.items()}
+        group = next(
+            name for name in ("action", "subject", "recording") if windows[name].notna().all()
+        )
+        places = {
+            name: diagnostics.velocity_embedding(motion) for name, motion in histories.items()
+        }
         note = f"One dot per window, coloured by {group}."
         yield "t-SNE of the history's velocities", note, figures.embeddings(places, windows[group])
 
@@ -90,7 +99,7 @@ def report(stage: Stage) -> None:
         *diagnostic_charts(forecaster, frames, poses, windows),
         (
             "Training",
-            "Validation error by epoch. The lowest point of each is the checkpoint that was kept.",
+            "Validation error by epoch. Each network's best checkpoint is kept.",
             figures.curves({part: curve for part, curve in curves.items() if len(curve)}),
         ),
     ]
@@ -110,7 +119,13 @@ def report(stage: Stage) -> None:
             {"title": title, "note": note, "url": figures.data_url(figure)}
             for title, note, figure in charts
         ],
-        data_summary=json.loads(Path("data/ingested/summary.json").read_bytes()),
+        data_summary={
+            name: count
+            for stage_output in ("ingested", "windows")
+            for name, count in json.loads(
+                Path("data", stage_output, "summary.json").read_bytes()
+            ).items()
+        },
     )
     stage.output().write_text(page, encoding="utf-8")
 

@@ -1,5 +1,7 @@
 """Stage: train FDM."""
 
+from functools import partial
+
 from torch import Tensor
 
 from mmpred_models.core.poses import mpjpe_mm, with_pelvis
@@ -16,11 +18,13 @@ def train_fdm(stage: Stage) -> None:
     augment = Augment(**stage.setting("augment"))
 
     def prepare(windows: Windows, settings: Settings) -> Lesson[FDM]:
+        clouds = partial(windows.clouds, points=settings["points"])
+
         def loss(fdm: FDM, ids: Tensor) -> Tensor:
-            return fdm.loss(augment(windows.clouds(ids)), windows.history(ids), windows.future(ids))
+            return fdm.loss(augment(clouds(ids)), windows.history(ids), windows.future(ids))
 
         def errors(fdm: FDM, ids: Tensor) -> Tensor:
-            coefficients, _ = fdm(windows.clouds(ids))
+            coefficients, _ = fdm(clouds(ids))
             return mpjpe_mm(with_pelvis(fdm.dct.inverse(coefficients)), windows.history(ids))
 
         return Lesson(FDM(windows.spec, **settings), loss, errors, "MPJPE (mm)")

@@ -36,7 +36,9 @@ def train_forecaster(stage: Stage) -> None:
             futures = network.sample(views.plain(ids), noise.to(windows.device), **sampling)
             return ade(futures, windows.future(ids))
 
-        forecaster.calibrate(*examples(training[torch.randperm(len(training))[:CALIBRATION_WINDOWS]]))
+        forecaster.calibrate(
+            *examples(training[torch.randperm(len(training))[:CALIBRATION_WINDOWS]])
+        )
         return Lesson(forecaster, lambda network, ids: network.loss(*examples(ids)), errors, "ADE")
 
     network = {"name": stage.setting("forecaster"), **block["network"]}

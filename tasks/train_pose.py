@@ -1,5 +1,7 @@
 """Stage: train TPR's pose regressor."""
 
+from functools import partial
+
 from mmpred_models.core.poses import mpjpe_mm
 from mmpred_models.core.settings import Settings
 from mmpred_models.tpr.pose import PoseRegressor
@@ -14,10 +16,11 @@ def train_pose(stage: Stage) -> None:
     augment = Augment(**stage.setting("augment"))
 
     def prepare(windows: Windows, settings: Settings) -> Lesson[PoseRegressor]:
+        clouds = partial(windows.clouds, points=settings["points"])
         return Lesson(
             PoseRegressor(windows.spec, **settings),
-            lambda pose, ids: pose.loss(augment(windows.clouds(ids)), windows.history(ids)),
-            lambda pose, ids: mpjpe_mm(pose(windows.clouds(ids)).poses, windows.history(ids)),
+            lambda pose, ids: pose.loss(augment(clouds(ids)), windows.history(ids)),
+            lambda pose, ids: mpjpe_mm(pose(clouds(ids)).poses, windows.history(ids)),
             "MPJPE (mm)",
         )
 

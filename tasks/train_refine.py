@@ -26,14 +26,14 @@ def train_refine(stage: Stage) -> None:
         read_weights(POSE, pose)
 
         def loss(refiner: Refiner, ids: Tensor) -> Tensor:
-            clouds = augment(windows.clouds(ids))
+            clouds = augment(windows.clouds(ids, pose.input.points))
             return refiner.loss(pose(clouds), clouds, windows.history(ids))
 
         def errors(refiner: Refiner, ids: Tensor) -> Tensor:
-            clouds = windows.clouds(ids)
+            clouds = windows.clouds(ids, pose.input.points)
             return mpjpe_mm(refiner(pose(clouds), clouds), windows.history(ids))
 
-        refiner = Refiner(windows.spec, pose.feature_width, **settings)
+        refiner = Refiner(windows.spec, pose, **settings)
         return Lesson(refiner, loss, errors, "MPJPE (mm)")
 
     train_part(stage, stage.setting("refine"), prepare)

@@ -8,6 +8,7 @@ from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import Field, TypeAdapter, ValidationError
+from torch import nn
 
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.registry import FORECASTERS, SAMPLERS, build, find
@@ -44,6 +45,7 @@ def _schema(params: Settings) -> Schema:
     return {
         "dataset": Literal[tuple(names("datasets")) or None],
         "forecaster": Literal[tuple(names("forecasters")) or None],
+        "init_from": str | None,
         "seed": Annotated[int, Between(0, 2**31)],
         "device": Literal["auto", "cpu", "cuda"],
         "datasets": {name: _keywords(find(READERS, name)) | protocol for name in names("datasets")},
@@ -96,7 +98,9 @@ def _problems(key: str, value: Any, expected: Any) -> Iterator[str]:
         else:
             yield from _block_problems(f"{key}.", value, {"name": str} | _keywords(target))
     else:
-        yield from _block_problems(f"{key}.", value, _keywords(marker.target) if marker else expected)
+        yield from _block_problems(
+            f"{key}.", value, _keywords(marker.target) if marker else expected
+        )
 
 
 def _block_problems(prefix: str, block: Settings, schema: Schema) -> Iterator[str]:
@@ -112,7 +116,7 @@ def _block_problems(prefix: str, block: Settings, schema: Schema) -> Iterator[st
     yield from (f"{prefix}{name} is missing" for name in missing)
 
 
-def _try_building(params: Settings) -> None:
+def _build(params: Settings) -> tuple[DataSpec, dict[str, nn.Module]]:
     """Some values are wrong only together, such as more DCT rows than frames."""
 
     def attempt(key: str, make: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -126,24 +130,35 @@ def _try_building(params: Settings) -> None:
     reader = attempt(f"datasets.{name}", reader_for, name, dataset)
     windows = attempt(f"datasets.{name}.windows", WindowSettings, **dataset["windows"])
     spec = DataSpec(
-        *(name, [], reader.skeleton, 1.0, windows.lead_in, windows.history, windows.future),
+        *(name, [], reader.skeleton, reader.period_s, None),
+        *(windows.lead_in, windows.history, windows.future),
         **dataset["clouds"],
         home=[0.0] * 3,
         mean_pose=[[0.0] * 3] * len(reader.skeleton.joints),
     )
-    pose = attempt("pose", PoseRegressor, spec, **params["pose"]["network"])
+    parts = {"pose": attempt("pose", PoseRegressor, spec, **params["pose"]["network"])}
     if params["refine"]["enabled"]:
-        attempt("refine", Refiner, spec, pose.feature_width, **params["refine"]["network"])
-    fdm = None
+        parts["refine"] = attempt(
+            "refine", Refiner, spec, parts["pose"], **params["refine"]["network"]
+        )
     if params["fdm"]["enabled"]:
-        fdm = attempt("fdm", FDM, spec, **params["fdm"]["network"]).shape
+        parts["fdm"] = attempt("fdm", FDM, spec, **params["fdm"]["network"])
+    fdm = parts["fdm"].shape if "fdm" in parts else None
     network = {"name": forecaster, **params["forecasters"][forecaster]["network"]}
-    attempt(f"forecasters.{forecaster}", build, FORECASTERS, network, spec, fdm)
+    parts["forecaster"] = attempt(
+        f"forecasters.{forecaster}", build, FORECASTERS, network, spec, fdm
+    )
     if params["sampler"]["enabled"]:
-        attempt("sampler", build, SAMPLERS, params["sampler"]["network"], spec, fdm)
+        parts["sampler"] = attempt(
+            "sampler", build, SAMPLERS, params["sampler"]["network"], spec, fdm
+        )
+    return spec, parts
 
 
-def validate(params: Settings) -> None:
+def validate(params: Settings) -> tuple[DataSpec, dict[str, nn.Module]]:
+    """Returns the shape of the data, and the untrained networks, that the settings describe."""
+    if not isinstance(params, dict):
+        raise InputError("params.yaml holds no settings")
     if problems := list(_block_problems("", params, _schema(params))):
         raise InputError("params.yaml: " + "\n  ".join(problems))
-    _try_building(params)
+    return _build(params)

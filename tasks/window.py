@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,10 +13,12 @@ import torch
 from mmpred_models.core.clouds import crop_and_pad, is_point, window_centre
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.spec import DataSpec
-from tasks.data.frames import Array, Frame, FrameTable, pad, write_frames
+from mmpred_models.core.windowing import pad
+from tasks.data.frames import Array, Frame, FrameTable, write_frames
 from tasks.data.recordings import SPLITS
-from tasks.data.sliding import CloudSettings, WindowSettings, slide
+from tasks.data.sliding import CloudSettings, WindowSettings, motion_energy, slide
 from tasks.runtime.stage import Stage, run_stage
+from tasks.training.initial import initial_spec
 
 INGESTED = Path("data/ingested")
 CROP_BATCH = 32
@@ -38,6 +41,13 @@ def usual_centre(shards: FrameTable, starts: pd.Series, frames: int) -> list[flo
     return torch.cat(centres).median(0).values.tolist()
 
 
+def inherited_marks(spec: DataSpec, initial: DataSpec) -> list[str]:
+    return [
+        *spec.marks,
+        f"fine-tuned from a model of {' and '.join([initial.dataset, *initial.marks])}",
+    ]
+
+
 def window(stage: Stage) -> None:
     dataset = stage.chosen("dataset")
     sliding, clouds = WindowSettings(**dataset["windows"]), CloudSettings(**dataset["clouds"])
@@ -46,6 +56,10 @@ def window(stage: Stage) -> None:
     poses = frames.poses()
     poses -= poses[:, :1].copy()
     windows = slide(segments, sliding)
+    all_windows = len(windows)
+    if sliding.min_energy_m2:
+        lively = motion_energy(poses, windows["row"], sliding) > sliding.min_energy_m2
+        windows = windows[lively].reset_index(drop=True)
     counts = {split: int((windows["split"] == split).sum()) for split in SPLITS}
     for split, count in counts.items():
         if not count:
@@ -53,6 +67,8 @@ def window(stage: Stage) -> None:
             raise InputError(
                 f"the {split} split has no windows: a window needs {sliding.length} consecutive "
                 f"frames, and its longest unbroken stretch has {longest}"
+                + f". min_energy_m2 dropped {all_windows - len(windows)}"
+                * (all_windows > len(windows))
             )
 
     out = stage.output()
@@ -69,6 +85,12 @@ def window(stage: Stage) -> None:
             "mean_pose": poses[training + radar_frames - 1].mean(0, dtype=np.float64).tolist(),
         }
     )
+    if initial := initial_spec():
+        # Poses are learned relative to the mean pose. Where clouds lie belongs to the new radar.
+        spec = replace(spec, mean_pose=initial.mean_pose, marks=inherited_marks(spec, initial))
+    summary = {f"{split} windows": count for split, count in counts.items()}
+    summary["windows dropped: too little motion"] = all_windows - len(windows)
+    (out / "summary.json").write_text(json.dumps(summary, indent=1))
     (out / "spec.json").write_text(json.dumps(spec.to_dict(), indent=1))
     stage.log("Windows: " + ", ".join(f"{count:,} {split}" for split, count in counts.items()))
 

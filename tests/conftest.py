@@ -16,6 +16,7 @@ from helpers import Project, random_model, tiny_params
 from hypothesis import settings
 
 from mmpred_models import Forecaster
+from mmpred_models.core.storage import write_network
 from tasks.runtime import telemetry
 
 telemetry.switch_off()
@@ -55,6 +56,12 @@ def project(trained, tmp_path):
 def forecaster():
     """The default architecture, with random weights everywhere."""
     return Forecaster(random_model(tiny_params()))
+
+
+@pytest.fixture
+def saved(forecaster, tmp_path):
+    write_network(tmp_path / "model", forecaster.model.description, forecaster.model)
+    return tmp_path / "model"
 
 
 @pytest.fixture

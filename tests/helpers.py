@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import re
@@ -5,7 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import chdir, closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +19,10 @@ from flows import project as projects
 from flows.experiments import overridden, settings_for
 from mmpred_models.core.skeleton import HUMAN36M
 from mmpred_models.core.spec import DataSpec
+from mmpred_models.core.windowing import pad
 from mmpred_models.model import FORMAT, Model
-from tasks.data.frames import pad
-from tasks.runtime.workspace import read_yaml
+from tasks.runtime.stage import Stage
+from tasks.runtime.workspace import declarations, read_yaml
 from tasks.simulator.movements import Person
 from tasks.simulator.radar import Radar
 
@@ -57,7 +59,7 @@ def make_spec(**changes):
     fields = {"lead_in": 4, "history": 5, "future": 10, "points": 64, "crop_m": 1.6}
     fields |= {"recentre_beyond_m": 0.4, "home": [0.0, 2.2, 0.1]}
     fields |= {"mean_pose": (pose - pose[0]).tolist()}
-    return DataSpec("simulated", ["simulated"], HUMAN36M, 0.1, **fields | changes)
+    return DataSpec("simulated", ["simulated"], HUMAN36M, 0.1, 1.0, **fields | changes)
 
 
 def randomised(network):
@@ -147,6 +149,17 @@ class Project:
         with self.start(*command, **options) as process:
             assert (process.wait(500) != 0) == fails
         return process.output()
+
+    def graph(self):
+        return list(declarations(self.path))
+
+    def stages(self, *names):
+        """In this process and without DVC, which is much quicker."""
+        with chdir(self.path):
+            Path("logs").mkdir(exist_ok=True)
+            for name in names:
+                work = getattr(importlib.import_module(f"tasks.{name}"), name)
+                Stage(declarations(Path())[name]).run(work)
 
     def processes(self):
         """Those that `start` began for this project, and all their descendants."""

@@ -54,7 +54,9 @@ def test_completion_shows_the_network_the_known_history_at_each_step():
     noise = torch.randn(gst.noise_shape(1, 4, True))
     gst.sample(evidence, noise, 4, True)
     for noisy, level, draw in zip(seen, gst.objective.levels(4, 1.0), noise[1:], strict=False):
-        known = gst.objective.schedule.corrupt(gst.dct.padded(evidence.history[:, :, 1:]), draw, level)
+        known = gst.objective.schedule.corrupt(
+            gst.dct.padded(evidence.history[:, :, 1:]), draw, level
+        )
         found, expected = gst.dct.inverse(noisy[0])[:, :5], gst.dct.inverse(known)[:, :5]
         torch.testing.assert_close(found, expected, atol=2e-3, rtol=0)
     assert len(seen) == 4
@@ -83,9 +85,11 @@ def fit(model, loss, steps):
 def test_proposals_find_both_futures_and_their_odds():
     settings = tiny_params()["sampler"]["network"] | {"guesses": 2, "width": 32}
     sampler, (evidence, _, future) = build(SAMPLERS, settings, make_spec(), None), two_futures()
-    fit(sampler, lambda: sampler.loss(evidence, future), 300)
-    guesses, weights = sampler(evidence, 2)
+    gst = network("gst").eval().requires_grad_(False)
+    gst.row_scale *= 0.01
+    fit(sampler, lambda: sampler.loss(gst, evidence, future), 300)
+    guesses, weights = sampler(gst, evidence, 2)
     torch.testing.assert_close(guesses[0], future[[1, 0]], atol=0.06, rtol=0)
     assert weights[0].tolist() == pytest.approx([0.75, 0.25], abs=0.08)
-    assert sampler(evidence, 1)[1][0].tolist() == [1.0]
-    assert sampler(evidence, 3)[1][0].tolist() == pytest.approx([0.375, 0.375, 0.25], abs=0.08)
+    assert sampler(gst, evidence, 1)[1][0].tolist() == [1.0]
+    assert sampler(gst, evidence, 3)[1][0].tolist() == pytest.approx([0.375, 0.375, 0.25], abs=0.08)

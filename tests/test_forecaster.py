@@ -9,13 +9,6 @@ from helpers import radar_windows, random_model, tiny_params
 
 from mmpred_models import Forecaster
 from mmpred_models.core.errors import InputError
-from mmpred_models.core.storage import write_network
-
-
-@pytest.fixture
-def saved(forecaster, tmp_path):
-    write_network(tmp_path, forecaster.model.description, forecaster.model)
-    return tmp_path
 
 
 @pytest.mark.parametrize("samples", [1, 10, 23])
@@ -38,7 +31,9 @@ def test_a_forecast_depends_only_on_its_window_and_seed(forecaster):
     radar = radar_windows(40)
     together = forecaster.predict(radar, seed=3).futures
     repadded = np.pad(radar[37:38], ((0, 0), (0, 0), (5, 50), (0, 0))).astype(np.float64)
-    np.testing.assert_allclose(forecaster.predict(repadded, seed=3).futures[0], together[37], atol=1e-4)
+    np.testing.assert_allclose(
+        forecaster.predict(repadded, seed=3).futures[0], together[37], atol=1e-4
+    )
     assert not np.allclose(forecaster.predict(radar, seed=4).futures, together, atol=1e-4)
 
 

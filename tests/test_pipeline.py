@@ -1,14 +1,10 @@
 """The pipeline under `dvc repro`."""
 
-import os
-import subprocess
-import sys
-
 import grimp
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, TRAINING, Project, real_data, stages_run_by_dvc, tiny_params
+from helpers import ROOT, Project, real_data, stages_run_by_dvc
 
 from mmpred_models import Forecaster
 from tasks.data.frames import FrameTable
@@ -48,7 +44,11 @@ def test_only_what_a_change_affects_runs_again(project):
     assert len(project.mlflow_runs()) == 1
 
     project.set(**{"sampling.guess_noise": 0.9})
-    assert stages_run_by_dvc(project.run("dvc", "repro")) == ALWAYS | {"export", "evaluate", "report"}
+    assert stages_run_by_dvc(project.run("dvc", "repro")) == ALWAYS | {
+        "export",
+        "evaluate",
+        "report",
+    }
     assert len(project.mlflow_runs()) == 2
 
     project.own_code()
@@ -111,16 +111,24 @@ def test_a_diverging_network_stops_with_advice(project):
 
 
 def test_each_stage_depends_on_all_the_code_that_it_imports():
-    graph = grimp.build_graph("tasks", "mmpred_models", exclude_type_checking_imports=True, cache_dir=None)
+    graph = grimp.build_graph(
+        "tasks", "mmpred_models", exclude_type_checking_imports=True, cache_dir=None
+    )
     for name, stage in declarations(ROOT).items():
         if name in ALWAYS:
             continue
         named = [dep[:-3].replace("/", ".") for dep in stage.deps if dep.endswith(".py")]
         modules = {f"tasks.{name}", *named} & graph.modules
-        for module in modules.union(*map(graph.find_upstream_modules, modules)) - {"tasks", "mmpred_models"}:
+        for module in modules.union(*map(graph.find_upstream_modules, modules)) - {
+            "tasks",
+            "mmpred_models",
+        }:
             path = module.replace(".", "/")
             covered = (path == dep or path.startswith(f"{dep}/") for dep in stage.deps)
-            assert any(covered) or {f"{path}.py", f"{path}/__init__.py"} & set(stage.deps), (name, module)
+            assert any(covered) or {f"{path}.py", f"{path}/__init__.py"} & set(stage.deps), (
+                name,
+                module,
+            )
 
 
 def test_the_mars_benchmark_has_its_published_windows(tmp_path):
@@ -129,7 +137,11 @@ def test_the_mars_benchmark_has_its_published_windows(tmp_path):
     project.set(dataset="mars")
     project.run("dvc", "repro", "window")
     windows = pd.read_parquet(project.path / "data/windows/windows.parquet")
-    assert windows["split"].value_counts().to_dict() == {"train": 13427, "validation": 867, "test": 881}
+    assert windows["split"].value_counts().to_dict() == {
+        "train": 13427,
+        "validation": 867,
+        "test": 881,
+    }
     poses = FrameTable(project.path / "data/windows/shards").poses().reshape(-1, 51)
     last = windows["row"][windows["split"] == "test"].to_numpy()[:, None] + 8
     errors = np.linalg.norm(poses[last + np.arange(1, 11)] - poses[last], axis=-1)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.skeleton import HUMAN36M
+from mmpred_models.core.windowing import pad
 from tasks.data import frames, raw
 from tasks.data.joints import KINECT
 from tasks.data.recordings import open_dataset
@@ -25,10 +26,20 @@ def download(tmp_path, monkeypatch):
     """An unpacked MARS download of one subject, outside the (current) workspace."""
     monkeypatch.chdir(tmp_path)
     clouds, poses = simulate(len(NUMBERS), empty_chance=0)
-    rows = [[n, len(cloud), *point, 0] for n, cloud in zip(NUMBERS, clouds, strict=True) for point in cloud]
-    radar = pd.DataFrame(rows, columns="Frame #,# Obj,X,Y,Z,Doppler,Intensity,Abs Time".split(","))
+    rows = [
+        [n, len(cloud), *point, 0]
+        for n, cloud in zip(NUMBERS, clouds, strict=True)
+        for point in cloud
+    ]
+    radar = pd.DataFrame(
+        rows, columns=["Frame #", "# Obj", "X", "Y", "Z", "Doppler", "Intensity", "Abs Time"]
+    )
     kinect = pd.DataFrame(
-        {f"{name}_{axis}": poses[:, j, a] for a, axis in enumerate("XYZ") for j, name in enumerate(KINECT)}
+        {
+            f"{name}_{axis}": poses[:, j, a]
+            for a, axis in enumerate("XYZ")
+            for j, name in enumerate(KINECT)
+        }
     )
     for kind, scale in (("woutlier", 1), ("wooutlier", 2)):
         folder = tmp_path / f"MARS-main/synced_data/{kind}/subject2/timesplit"
@@ -53,7 +64,7 @@ def place(download, way):
 
 
 def read_mars(subjects=(2,)):
-    reader, files = open_dataset("mars", {"subjects": subjects})
+    reader, files = open_dataset("mars", {"subjects": subjects, "train_on": "train"})
     return list(reader.segments(files)), raw.listing(files)
 
 
@@ -62,7 +73,11 @@ def test_mars_reads_the_same_however_it_is_placed(download, way):
     place(download, way)
     segments, listed = read_mars()
     assert len(listed) == 6
-    assert [(each.first_frame, len(each.poses)) for each in segments[:3]] == [(7, 3), (12, 2), (1, 2)]
+    assert [(each.first_frame, len(each.poses)) for each in segments[:3]] == [
+        (7, 3),
+        (12, 2),
+        (1, 2),
+    ]
     assert [each.split for each in segments[::3]] == ["train", "validation", "test"]
     clouds, poses = simulate(len(NUMBERS), empty_chance=0)
     np.testing.assert_allclose(segments[1].poses, poses[3:5])
@@ -88,26 +103,32 @@ def test_damaged_zips_are_named(download):
     place(download, "zip")
     archive = download.with_suffix(".zip")
     with zipfile.ZipFile(archive) as opened:
-        member = opened.getinfo("MARS-main/synced_data/woutlier/subject2/timesplit/radar_data_test.csv")
+        member = opened.getinfo(
+            "MARS-main/synced_data/woutlier/subject2/timesplit/radar_data_test.csv"
+        )
     content = bytearray(archive.read_bytes())
     content[member.header_offset + 400] ^= 0xFF
     archive.write_bytes(content)
     with pytest.raises(InputError, match=r"radar_data_test\.csv is damaged"):
         read_mars()
     archive.write_bytes(content[:-500])
-    with pytest.raises(InputError, match=r"MARS-main\.zip is damaged, or its download did not finish"):
+    with pytest.raises(
+        InputError, match=r"MARS-main\.zip is damaged, or its download did not finish"
+    ):
         read_mars()
 
 
 def test_an_edit_is_noticed_even_with_the_same_size_and_time(download, monkeypatch):
     monkeypatch.setattr(raw, "SETTLED_NS", 0)
     place(download, "folder")
-    _, files = open_dataset("mars", {"subjects": [2]})
+    _, files = open_dataset("mars", {"subjects": [2], "train_on": "train"})
     labels = download / "synced_data/woutlier/subject2/timesplit/kinect_data_test.csv"
     stat = labels.stat()
     labels.write_bytes(labels.read_bytes().replace(b"1", b"2"))
     os.utime(labels, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert raw.listing(open_dataset("mars", {"subjects": [2]})[1]) != raw.listing(files)
+    assert raw.listing(
+        open_dataset("mars", {"subjects": [2], "train_on": "train"})[1]
+    ) != raw.listing(files)
     with pytest.raises(InputError, match="changed while it was being read"):
         files["subject2/timesplit/kinect_data_test.csv"].read()
 
@@ -152,14 +173,25 @@ def test_bad_tables_are_named(text, message):
     *[st.integers(2, 6)] * 4,
 )
 def test_windows_match_a_loop_and_stay_inside_segments(stretches, history, future, train, test):
-    settings = WindowSettings(lead_in=2, history=history, future=future, train_stride=train, eval_stride=test)
+    settings = WindowSettings(
+        lead_in=2,
+        history=history,
+        future=future,
+        train_stride=train,
+        eval_stride=test,
+        min_energy_m2=0,
+    )
     segments = pd.DataFrame(stretches, columns=["frames", "split"])
     segments["first_row"] = segments["frames"].cumsum() - segments["frames"]
-    segments = segments.assign(first_frame=100, recording="r", subject=None, action=None, scene=None)
+    segments = segments.assign(
+        first_frame=100, recording="r", subject=None, action=None, scene=None
+    )
     expected = [
         [each.first_row + start, 100 + start, each.split]
         for each in segments.itertuples()
-        for start in range(0, each.frames - settings.length + 1, train if each.split == "train" else test)
+        for start in range(
+            0, each.frames - settings.length + 1, train if each.split == "train" else test
+        )
     ]
     assert slide(segments, settings)[["row", "frame", "split"]].to_numpy().tolist() == expected
 
@@ -171,7 +203,9 @@ def test_frames_come_back_whole_across_shards(tmp_path, monkeypatch):
     table = frames.FrameTable(tmp_path / "frames")
     assert len(table.shards) > 3
     np.testing.assert_allclose(table.poses(), poses, atol=1e-6)
-    np.testing.assert_array_equal(table.windows([20, 3], 9).reshape(18, -1, 5), frames.pad(clouds[20:29] + clouds[3:12]))
+    np.testing.assert_array_equal(
+        table.windows([20, 3], 9).reshape(18, -1, 5), pad(clouds[20:29] + clouds[3:12])
+    )
     assert pd.read_parquet(tmp_path / "frames")["x"].map(len).tolist() == list(map(len, clouds))
 
 
@@ -197,4 +231,6 @@ def test_the_simulated_radar_has_a_real_ones_faults():
     assert np.corrcoef([clouds[i][:, 3].mean() for i in seen], receding)[0, 1] > 0.7
 
     clouds, poses = simulate(50, "bow", vanish_chance=1, return_chance=0, ghost_share=0)
-    assert np.concatenate(clouds)[:, 2].min() > poses[:, 0, 2].min() - 0.35, "the legs have vanished"
+    assert np.concatenate(clouds)[:, 2].min() > poses[:, 0, 2].min() - 0.35, (
+        "the legs have vanished"
+    )

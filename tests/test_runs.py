@@ -11,8 +11,10 @@ STUDY = """
 description: A test.
 set: {sampler.enabled: false, evaluation.splits: [validation]}
 variants:
-  broken: {forecasters.gst.training: {epochs: 1, batch: 8, lr: 10000, decay: none, weight_decay: 10000,
-           clip: null, ema: 0.0, optimiser: adam, bfloat16: false, validate_every: 1, max_windows: null}}
+  broken:
+    forecasters.gst.training.batch: 8
+    forecasters.gst.training.lr: 10000
+    forecasters.gst.training.weight_decay: 10000
   one-step: {sampling.steps: 1}
   five-steps: {sampling.steps: 5}
 """
@@ -40,7 +42,9 @@ def test_runs_share_the_cache_with_dvc_and_each_other_and_survive_cleaning(proje
 
     project.run("mmpred", "remove", "a")
     project.run("mmpred", "gc")
-    assert [line.split()[:2] for line in project.run("mmpred", "runs").splitlines()[3:-1]] == [["b", "finished"]]
+    assert [line.split()[:2] for line in project.run("mmpred", "runs").splitlines()[3:-1]] == [
+        ["b", "finished"]
+    ]
     project.set(**{"sampler.training.lr": 0.01})
     assert stages_run_by_dvc(project.run("dvc", "repro")) == ALWAYS
     assert len(project.mlflow_runs()) == 1
@@ -57,7 +61,9 @@ def test_a_study_goes_on_past_a_failed_variant_and_shares_its_stages(project):
         table = {row["variant"]: row for row in csv.DictReader(file)}
     ade = project.json("runs/s/five-steps-seed0/metrics.json")["validation"]["ade"]
     assert (list(table), float(table["five-steps"]["ade"])) == (["one-step", "five-steps"], ade)
-    assert f"| five-steps | simulated | validation | 1 | {ade:.4f} |" in project.text("runs/s/table.md")
+    assert f"| five-steps | simulated | validation | 1 | {ade:.4f} |" in project.text(
+        "runs/s/table.md"
+    )
     with closing(sqlite3.connect(project.path / "mlflow.db")) as database:
         children = database.execute(
             "select params.value, parent.name from tags join params using (run_uuid)"
@@ -73,7 +79,9 @@ def test_a_studys_table_gives_the_mean_and_spread_over_seeds(tmp_path):
     for name, value in (("a", 0.1), ("b", 0.3)):
         (tmp_path / name).mkdir()
         scores = ", ".join(f'"{column}": {value}' for column in COLUMNS)
-        (tmp_path / name / "metrics.json").write_text(f'{{"dataset": "mars", "test": {{{scores}}}}}')
+        (tmp_path / name / "metrics.json").write_text(
+            f'{{"dataset": "mars", "test": {{{scores}}}}}'
+        )
     rows = write_tables(tmp_path, {"M1": [tmp_path / "a", tmp_path / "b"]})
     assert rows[1][:5] == ["M1", "mars", "test", "2", "0.2000 ± 0.1414"]
 

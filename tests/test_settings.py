@@ -10,7 +10,10 @@ from tasks.validation import validate
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("pose.training.epoch=3", r"pose.training.epoch is not a setting. Did you mean pose.training.epochs\?"),
+        (
+            "pose.training.epoch=3",
+            r"pose.training.epoch is not a setting. Did you mean pose.training.epochs\?",
+        ),
         ("samplng.steps=3", "Did you mean sampling"),
         ("fdm.network.encoder.widht=3", "fdm.network.encoder.widht is not a setting"),
         ("fdm.network.encoder.name=resnet", "encoder.name: 'resnet' is not one of the encoders"),
@@ -35,7 +38,10 @@ def test_a_bad_setting_is_named(override, message):
 def test_overrides_are_yaml_and_leave_the_original_alone():
     params = {"a": {"b": 1, "c": 2}}
     changed = overridden(params, parse_overrides(["a.b=1e-3", "a.d=[x, null]"]))
-    assert (params, changed) == ({"a": {"b": 1, "c": 2}}, {"a": {"b": 0.001, "c": 2, "d": ["x", None]}})
+    assert (params, changed) == (
+        {"a": {"b": 1, "c": 2}},
+        {"a": {"b": 0.001, "c": 2, "d": ["x", None]}},
+    )
     with pytest.raises(InputError, match="key=value"):
         parse_overrides(["a.b"])
 

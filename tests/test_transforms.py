@@ -74,7 +74,10 @@ def test_thinning_takes_an_even_sample_of_a_sorted_cloud():
 
 @given(st.floats(0.01, 1000), st.floats(1, 5), st.floats(1, 5))
 def test_network_input_ignores_gain_and_how_far_off_the_person_stands(gain, one, other):
-    clouds, scale = crop_and_pad(torch.tensor(radar_windows(2)), 64, 1.6), CloudInput(make_spec())
+    clouds, scale = (
+        crop_and_pad(torch.tensor(radar_windows(2)), 64, 1.6),
+        CloudInput(make_spec(), 64),
+    )
 
     def moved(step):
         return (clouds + torch.tensor([step, step, 0, 0, 0])) * is_point(clouds)[..., None]
@@ -85,7 +88,9 @@ def test_network_input_ignores_gain_and_how_far_off_the_person_stands(gain, one,
 
 def test_augmenting_invents_no_points():
     clouds = crop_and_pad(torch.tensor(radar_windows(40)), 64, 1.6)
-    changed = Augment(drop_points=0.5, shift_share=1.0, shift_m=0.3, drop_intensity=0.5)(clouds)
+    changed = Augment(
+        drop_points=0.5, shift_share=1.0, shift_m=0.3, drop_intensity=0.5, clutter_share=0
+    )(clouds)
     kept = is_point(changed)
     assert not changed[~is_point(clouds)].any()
     assert 0.65 < kept.sum() / is_point(clouds).sum() < 0.85
@@ -103,9 +108,15 @@ def test_neighbour_searches_match_brute_force_and_skip_padding():
     while len(chosen) < 8:
         chosen.append(max(real, key=lambda i: min(gap(i, j) for j in chosen)))
     assert farthest_points(xyz, visible, 8)[0].tolist() == chosen
-    assert nearest(xyz, xyz, visible, 5)[1][0, 0].tolist() == sorted(real, key=lambda i: gap(0, i))[:5]
+    assert (
+        nearest(xyz, xyz, visible, 5)[1][0, 0].tolist() == sorted(real, key=lambda i: gap(0, i))[:5]
+    )
 
 
 def test_mirroring_swaps_sides():
     twins = dict(zip(HUMAN36M.joints, np.array(HUMAN36M.joints)[HUMAN36M.mirrored], strict=True))
-    assert (twins["left_wrist"], twins["right_hip"], twins["head"]) == ("right_wrist", "left_hip", "head")
+    assert (twins["left_wrist"], twins["right_hip"], twins["head"]) == (
+        "right_wrist",
+        "left_hip",
+        "head",
+    )

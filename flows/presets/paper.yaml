@@ -1,12 +1,13 @@
 description: >
   mmPred as published, at the sizes of the authors' release. The full recipe takes weeks on a CPU.
 set:
-  augment: {drop_points: 0.0, shift_share: 0.0, shift_m: 0.0, drop_intensity: 0.0}
+  augment: {drop_points: 0.0, shift_share: 0.0, shift_m: 0.0, drop_intensity: 0.0, clutter_share: 0.0}
 
   pose.network:
+    points: 150
     reads: joints
     encoder:
-      {name: point_transformer, points: 150, widths: [32, 64, 128, 256, 512], inner: 128,
+      {name: point_transformer, widths: [32, 64, 128, 256, 512], inner: 128,
        neighbours: 16, merge_frames: true}
     transformer: {layers: 5, heads: 4, head_width: 128, hidden: 256, dropout: 0.0}
     feature_width: 32
@@ -25,9 +26,10 @@ set:
 
   fdm.enabled: true
   fdm.network:
+    points: 100
     reads: joints
     encoder:
-      {name: point_transformer, points: 100, widths: [32, 64, 128, 256, 512], inner: 128,
+      {name: point_transformer, widths: [32, 64, 128, 256, 512], inner: 128,
        neighbours: 16, merge_frames: false}
     transformer: {layers: 5, heads: 4, head_width: 128, hidden: 256, dropout: 0.1}
     dct_rows: 3
@@ -75,7 +77,10 @@ set:
   sampling.completion: true
 
 by_dataset:
+  mmfi: {datasets.mmfi.clouds.points: 150, datasets.mmfi.clouds.crop_m: null}
   mmbody:
+    pose.network.points: 5000
+    fdm.network.points: 5000
     pose.network.encoder: &dense
       {name: p4transformer, anchors: 156, neighbours: 32, radius_m: 0.1, width: 1024}
     pose.network.transformer: {layers: 10, heads: 8, head_width: 256, hidden: 2048, dropout: 0.0}

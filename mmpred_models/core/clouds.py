@@ -7,10 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mmpred_models.core.points import ANTENNA_LEAKAGE_M
 from mmpred_models.core.spec import DataSpec
 
-ANTENNA_LEAKAGE_M = 0.3
 BODY_RADIUS_M = 0.6
+FEWEST_MOVING_POINTS = 8
+RECENT_FRAMES = 3
 CANDIDATES = 64
 STATIC_WEIGHT = 0.01
 """A room's furniture can outnumber a person's points, but it does not move."""
@@ -80,6 +82,14 @@ def window_centre(clouds: Tensor) -> Tensor:
     return (weights * points[..., :3]).sum(1) / weights.sum(1).clamp(min=1e-6)
 
 
+def someone_moves(clouds: Tensor) -> Tensor:
+    """(batch,): whether moving points gather in one place, and that place has not since emptied."""
+    offset = clouds[..., :2] - window_centre(clouds)[:, None, None, :2]
+    there = (offset.square().sum(-1) < BODY_RADIUS_M**2) & is_point(clouds)
+    moving = (there & (clouds[..., 3] != 0)).sum((1, 2))
+    return (moving >= FEWEST_MOVING_POINTS) & (there[:, -RECENT_FRAMES:].sum((1, 2)) > 0)
+
+
 class CloudInput(nn.Module):
     """Cropped clouds -> network input around the origin, and the mask of real points.
 
@@ -90,12 +100,14 @@ class CloudInput(nn.Module):
 
     home: Tensor
 
-    def __init__(self, spec: DataSpec) -> None:
+    def __init__(self, spec: DataSpec, points: int) -> None:
         super().__init__()
+        self.points = points
         self.register_buffer("home", torch.tensor(spec.home), persistent=False)
         self.recentre_beyond_m = spec.recentre_beyond_m
 
     def forward(self, clouds: Tensor) -> tuple[Tensor, Tensor]:
+        clouds = clouds[:, :, : self.points]
         visible = is_point(clouds)
         away = (window_centre(clouds) - self.home)[:, :2]
         origin = self.home + F.pad(away * (away.abs() > self.recentre_beyond_m), (0, 1))

@@ -30,12 +30,14 @@ def zero_linear(inputs: int, outputs: int) -> nn.Linear:
 
 
 class Attention(nn.Module):
-    """Multi-head self-attention, without an output projection: (..., n, width) -> (..., n, inner)."""
+    """Multi-head self-attention with no output projection: (..., n, width) -> (..., n, inner)."""
 
     def __init__(self, width: int, heads: int, inner: int, dropout: float) -> None:
         super().__init__()
         if inner % heads:
-            raise ValueError(f"heads is {heads}, which does not divide the attention's width {inner}")
+            raise ValueError(
+                f"heads is {heads}, which does not divide the attention's width {inner}"
+            )
         self.heads, self.dropout = heads, dropout
         self.qkv = nn.Linear(width, 3 * inner, bias=False)
 
@@ -50,8 +52,11 @@ class Attention(nn.Module):
 
     def forward(self, tokens: Tensor, visible: Tensor | None = None) -> Tensor:
         """`visible` (batch, n) marks the tokens that may be attended to."""
+        query, key, value = self._project(tokens)
         mixed = F.scaled_dot_product_attention(
-            *self._project(tokens),
+            query,
+            key,
+            value,
             attn_mask=None if visible is None else visible[:, None, None],
             dropout_p=self.dropout if self.training else 0.0,
         )

@@ -37,7 +37,7 @@ def pose_distance(estimate: Tensor, truth: Tensor) -> Tensor:
 
 
 def distances(futures: Tensor, truth: Tensor) -> Tensor:
-    """Futures (windows, samples, frames, joints, 3) and their truth -> (windows, samples, frames)."""
+    """Futures (windows, samples, frames, joints, 3) and the truth -> (windows, samples, frames)."""
     return pose_distance(futures, truth[:, None])
 
 
@@ -52,7 +52,7 @@ def mpjpe_mm(poses: Tensor, truth: Tensor) -> Tensor:
 
 
 def position_loss(estimate: Tensor, truth: Tensor, kind: str) -> Tensor:
-    """The mean `distance`, which a label's glitch sways less, or the papers' mean `squared` error."""
+    """The mean `distance`, which label glitches sway less, or the papers' `squared` error."""
     if kind == "distance":
         return joint_error(estimate, truth).mean() / SWAY_M
     return F.mse_loss(estimate, truth) / SWAY_M**2

@@ -19,7 +19,9 @@ class Skeleton:
     def mirrored(self) -> list[int]:
         """For each joint, its twin on the body's other side."""
         other = {"left": "right", "right": "left"}
-        twins = ("_".join(other.get(word, word) for word in name.split("_")) for name in self.joints)
+        twins = (
+            "_".join(other.get(word, word) for word in name.split("_")) for name in self.joints
+        )
         return [self.joints.index(twin) for twin in twins]
 
 

@@ -1,13 +1,11 @@
 """The shape of the data that a model was built for, and the bundles that networks pass on."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from torch import Tensor
 
 from mmpred_models.core.skeleton import Skeleton
-
-POINT_COLUMNS = ("x", "y", "z", "doppler", "intensity")
 
 
 @dataclass(frozen=True)
@@ -19,6 +17,8 @@ class DataSpec:
     """Caveats that go wherever results go, such as "simulated"."""
     skeleton: Skeleton
     period_s: float
+    radar_height_m: float | None
+    """Above the floor, where the dataset says."""
     lead_in: int
     """Radar frames before the history, so that its first pose has frames to fuse."""
     history: int
@@ -44,7 +44,7 @@ class DataSpec:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
         skeleton = Skeleton(**{key: tuple(value) for key, value in fields["skeleton"].items()})
-        return cls(**fields | {"skeleton": skeleton})
+        return replace(cls(**fields), skeleton=skeleton)
 
 
 class Evidence(NamedTuple):

@@ -1,4 +1,4 @@
-"""A network on disk: a folder with a JSON description and safetensors weights. Nothing is pickled."""
+"""A network on disk: a folder with a JSON description and safetensors weights. No pickles."""
 
 import json
 from pathlib import Path

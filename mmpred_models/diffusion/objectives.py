@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-import torch
+import numpy as np
 from torch import Tensor
 
 from mmpred_models.diffusion.schedules import Schedule, cosine, straight
@@ -38,7 +38,7 @@ class NoisePrediction(Objective):
     def levels(self, steps: int, start: float) -> list[int]:
         # The top levels hold almost no signal, and dividing by it would magnify every error.
         highest = max(1.0, 0.992 * start * self.schedule.top)
-        return [*torch.linspace(highest, min(2.0, highest), steps).round().int().tolist(), 0]
+        return [*np.linspace(highest, min(2.0, highest), steps).round().astype(int).tolist(), 0]
 
 
 class VelocityPrediction(Objective):
@@ -52,7 +52,7 @@ class VelocityPrediction(Objective):
         return noisy - noise_scale * output, noisy + signal_scale * output
 
     def levels(self, steps: int, start: float) -> list[int]:
-        return torch.linspace(start * self.schedule.top, 0, steps + 1).round().int().tolist()
+        return np.linspace(start * self.schedule.top, 0, steps + 1).round().astype(int).tolist()
 
 
 def objective_named(name: str) -> Objective:

@@ -17,7 +17,7 @@ def denoiser(network: Callable[[Tensor, int], Tensor], objective: Objective) -> 
 
 
 def ddim(denoise: Denoiser, sample: Tensor, schedule: Schedule, levels: Sequence[int]) -> Tensor:
-    """Deterministic DDIM from `levels[0]` to `levels[-1]`. On a straight schedule, Euler's method."""
+    """Deterministic DDIM down `levels`. On a straight schedule this is Euler's method."""
     for level, next_level in pairwise(levels):
         sample = schedule.corrupt(*denoise(sample, level), next_level)
     return sample

@@ -9,15 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mmpred_models.core.neighbours import farthest_points, gather, nearest
+from mmpred_models.core.points import POINT_COLUMNS
 from mmpred_models.core.settings import Positive, Size
-from mmpred_models.core.spec import POINT_COLUMNS
 from mmpred_models.encoders import Tokens
 
 
 class Encoder(nn.Module):
-    def __init__(
-        self, *, anchors: Size, neighbours: Size, radius_m: Positive, width: Size
-    ) -> None:
+    def __init__(self, *, anchors: Size, neighbours: Size, radius_m: Positive, width: Size) -> None:
         super().__init__()
         self.anchors, self.neighbours, self.radius_m = anchors, neighbours, radius_m
         self.width = width

@@ -1,4 +1,4 @@
-"""PointTransformer (Zhao et al., 2021), the paper's encoder for sparse clouds. A token per point."""
+"""PointTransformer (Zhao et al., 2021), the paper's encoder for sparse clouds: a token a point."""
 
 import math
 from itertools import pairwise
@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from mmpred_models.core.layers import mlp
 from mmpred_models.core.neighbours import gather, nearest
+from mmpred_models.core.points import POINT_COLUMNS
 from mmpred_models.core.settings import Size
-from mmpred_models.core.spec import POINT_COLUMNS
 from mmpred_models.encoders import Tokens
 
 
@@ -42,21 +42,19 @@ class Encoder(nn.Module):
     def __init__(
         self,
         *,
-        points: Size,
         widths: list[Size],
         inner: Size,
         neighbours: Size,
         merge_frames: bool,
     ) -> None:
         super().__init__()
-        self.points, self.neighbours, self.merge_frames = points, neighbours, merge_frames
+        self.neighbours, self.merge_frames = neighbours, merge_frames
         self.width = widths[-1]
         self.embed = mlp(len(POINT_COLUMNS), widths[0], widths[0])
         self.blocks = nn.ModuleList(VectorAttention(width, inner) for width in widths)
         self.widen = nn.ModuleList(_widen(*pair) for pair in pairwise(widths))
 
     def forward(self, points: Tensor, visible: Tensor) -> Tokens:
-        points, visible = points[:, :, : self.points], visible[:, :, : self.points]
         batch, frames, count, channels = points.shape
         clouds = points.reshape(batch if self.merge_frames else batch * frames, -1, channels)
         xyz = clouds[..., :3]

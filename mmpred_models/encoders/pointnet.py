@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from mmpred_models.core.layers import mlp
+from mmpred_models.core.points import POINT_COLUMNS
 from mmpred_models.core.settings import Size
-from mmpred_models.core.spec import POINT_COLUMNS
 from mmpred_models.encoders import Tokens
 
 FIRST_LAYER_GAIN = (6.0, 10.0, 4.0, 3.0, 2.0)
@@ -15,11 +15,9 @@ FIRST_LAYER_GAIN = (6.0, 10.0, 4.0, 3.0, 2.0)
 class Encoder(nn.Module):
     gain: Tensor
 
-    def __init__(
-        self, *, points: Size, waves: Size, pooled: Size, width: Size
-    ) -> None:
+    def __init__(self, *, waves: Size, pooled: Size, width: Size) -> None:
         super().__init__()
-        self.points, self.width = points, width
+        self.width = width
         self.register_buffer("gain", torch.tensor(FIRST_LAYER_GAIN), persistent=False)
         self.phase = nn.Linear(len(POINT_COLUMNS), waves)
         self.mix = nn.Linear(waves, pooled)
@@ -28,11 +26,11 @@ class Encoder(nn.Module):
         self.frame = mlp(2 * pooled, width, width)
 
     def forward(self, points: Tensor, visible: Tensor) -> Tokens:
-        points, visible = points[:, :, : self.points], visible[:, :, : self.points, None]
+        visible = visible[..., None]
         # Sines resolve centimetres in far fewer training steps than a ReLU layer does.
         features = self.mix(self.phase(points * self.gain).sin()).relu_()
         features = features * visible.to(features.dtype)
-        pooled = torch.cat([features.amax(2), features.sum(2) * (4 / self.points)], -1)
+        pooled = torch.cat([features.amax(2), features.sum(2)], -1)
         pooled = self.norm(pooled.flatten(0, 1).float()).view_as(pooled)
         centroid = points[..., :3].sum(2) / visible.sum(2).clamp(min=1)
         frame = torch.arange(points.shape[1], device=points.device)

@@ -1,4 +1,5 @@
-"""Forecasters, chosen by module name. Each module has a `Network`, built as (spec, fdm, **settings).
+"""Forecasters, chosen by module name.
 
-A `Network` has `calibrate`, `loss`, `noise_shape` and `sample`, as `MotionDiffusion` does.
+Each module has a `Network`, built as (spec, fdm, **settings). It has `calibrate`, `loss`,
+`noise_shape` and `sample`, as `MotionDiffusion` does.
 """

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from mmpred_models.core.settings import Dropout, Size
 from mmpred_models.core.spec import DataSpec, FDMShape
+from mmpred_models.motion.dct_diffusion import DiffusionSettings, FusionSettings, MotionDiffusion
 from mmpred_models.motion.film import FiLMLayer, u_net
 from mmpred_models.motion.fusion import Fusion
-from mmpred_models.motion.dct_diffusion import DiffusionSettings, FusionSettings, MotionDiffusion
 
 
 class Block(nn.Module):
@@ -23,7 +23,9 @@ class Block(nn.Module):
         """Cells are (batch, samples, rows, joints, channels)."""
         if self.skeleton:
             by_joint = cells.transpose(2, 3)
-            cells = self.skeleton(by_joint.flatten(3), condition).view(by_joint.shape).transpose(2, 3)
+            cells = (
+                self.skeleton(by_joint.flatten(3), condition).view(by_joint.shape).transpose(2, 3)
+            )
         return self.frequency(cells.flatten(3), condition.mean(2, keepdim=True)).view(cells.shape)
 
 

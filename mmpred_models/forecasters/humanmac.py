@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from mmpred_models.core.layers import zero_linear
 from mmpred_models.core.settings import Dropout, Size
 from mmpred_models.core.spec import DataSpec, FDMShape
+from mmpred_models.motion.dct_diffusion import DiffusionSettings, FusionSettings, MotionDiffusion
 from mmpred_models.motion.film import FiLMLayer, u_net
 from mmpred_models.motion.fusion import Fusion
-from mmpred_models.motion.dct_diffusion import DiffusionSettings, FusionSettings, MotionDiffusion
 
 
 class Network(MotionDiffusion):

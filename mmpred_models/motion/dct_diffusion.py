@@ -9,14 +9,15 @@ from mmpred_models.core.layers import mlp, sinusoid
 from mmpred_models.core.poses import with_pelvis, without_pelvis
 from mmpred_models.core.settings import Dropout, KeywordsOf, Settings
 from mmpred_models.core.spec import DataSpec, Evidence
-from mmpred_models.motion.fusion import Fusion
 from mmpred_models.diffusion.objectives import objective_named
 from mmpred_models.diffusion.sampling import ddim, denoiser, inpainting
+from mmpred_models.motion.fusion import Fusion
 
 
 class MotionDiffusion(nn.Module):
-    """A subclass supplies the backbone, as `predict`. Samples are (batch, samples, rows, joints - 1, 3).
+    """A subclass supplies the backbone, as `predict`.
 
+    Samples are (batch, samples, rows, joints - 1, 3).
     With `normalise`, a sample is the departure from holding the last estimated pose, with each DCT
     row at unit spread. Otherwise it is the DCT itself, in metres, as in the papers.
     """
@@ -58,8 +59,12 @@ class MotionDiffusion(nn.Module):
     def calibrate(self, evidence: Evidence, history: Tensor, future: Tensor) -> None:
         """Measure the rows' spread on training windows, once, before training."""
         if self.normalise:
-            sample = self._to_sample(torch.cat([history, future], 1)[:, None], self._origin(evidence))
-            self.row_scale *= sample.square().mean((0, 1, 3, 4)).sqrt().clamp(min=1e-4)[:, None, None]
+            sample = self._to_sample(
+                torch.cat([history, future], 1)[:, None], self._origin(evidence)
+            )
+            self.row_scale *= (
+                sample.square().mean((0, 1, 3, 4)).sqrt().clamp(min=1e-4)[:, None, None]
+            )
 
     def loss(self, evidence: Evidence, history: Tensor, future: Tensor) -> Tensor:
         schedule, batch = self.objective.schedule, len(future)
@@ -97,7 +102,8 @@ class MotionDiffusion(nn.Module):
         embedded = self._level_embedding(torch.tensor(levels, device=noise.device))
         embedding = dict(zip(levels, embedded, strict=True))
         denoise = denoiser(
-            lambda noisy, level: self.predict(noisy, fused + embedding[level]).float(), self.objective
+            lambda noisy, level: self.predict(noisy, fused + embedding[level]).float(),
+            self.objective,
         )
 
         def window(futures: Tensor) -> Tensor:

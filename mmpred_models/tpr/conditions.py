@@ -6,7 +6,8 @@ from torch.nn import functional as F
 
 from mmpred_models.core.layers import ResidualAttention, mlp
 from mmpred_models.core.neighbours import gather, nearest
-from mmpred_models.core.spec import POINT_COLUMNS, DataSpec
+from mmpred_models.core.points import POINT_COLUMNS
+from mmpred_models.core.spec import DataSpec
 from mmpred_models.tpr.graph import GraphConv
 
 NEAR_M = 0.2
@@ -39,7 +40,7 @@ class MotionCondition(nn.Module):
 
 
 def _with_neighbours(sequence: Tensor) -> Tensor:
-    """A linear layer over this is a convolution of kernel 3, and quicker than one at these sizes."""
+    """A linear layer over this is a convolution of kernel 3, and quicker at these sizes."""
     padded = F.pad(sequence, (0, 0, 1, 1))
     return torch.cat([padded[:, :-2], sequence, padded[:, 2:]], -1)
 
@@ -51,7 +52,9 @@ class LocalCondition(nn.Module):
         super().__init__()
         self.neighbours = neighbours
         self.embed = mlp(len(POINT_COLUMNS), width // 2, width)
-        self.attend = nn.Sequential(*(ResidualAttention(width, heads, width, 0.0) for _ in range(5)))
+        self.attend = nn.Sequential(
+            *(ResidualAttention(width, heads, width, 0.0) for _ in range(5))
+        )
 
     def forward(self, joints: Tensor, points: Tensor, visible: Tensor) -> Tensor:
         distance, rows = nearest(joints, points[..., :3], visible, self.neighbours)

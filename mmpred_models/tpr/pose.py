@@ -38,6 +38,7 @@ class PoseRegressor(nn.Module):
         self,
         spec: DataSpec,
         *,
+        points: Size,
         reads: Reads,
         encoder: EncoderSettings,
         transformer: TransformerSettings,
@@ -47,7 +48,7 @@ class PoseRegressor(nn.Module):
         super().__init__()
         self.spec, self.fused, self.loss_name = spec, reads == "joints", loss
         self.feature_width = feature_width
-        self.input = CloudInput(spec)
+        self.input = CloudInput(spec, points)
         self.reader = CloudReader(reads, spec.joints, encoder, transformer)
         width = self.reader.width
         if self.fused:

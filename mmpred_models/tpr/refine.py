@@ -17,7 +17,7 @@ from mmpred_models.diffusion.sampling import ddim, denoiser
 from mmpred_models.diffusion.schedules import linear
 from mmpred_models.tpr.conditions import LocalCondition, MotionCondition, recent
 from mmpred_models.tpr.graph import GraphBlock, GraphConv
-from mmpred_models.tpr.pose import Coarse, fuse
+from mmpred_models.tpr.pose import Coarse, PoseRegressor, fuse
 
 OBJECTIVE = NoisePrediction(linear(51, 1e-4, 1e-3))
 FIVE_STEPS = (21, 16, 11, 6, 1, 0)
@@ -42,7 +42,7 @@ class Refiner(nn.Module):
     def __init__(
         self,
         spec: DataSpec,
-        feature_width: int,
+        pose: PoseRegressor,
         *,
         width: Size,
         blocks: Size,
@@ -57,10 +57,10 @@ class Refiner(nn.Module):
         super().__init__()
         self.spec, self.width, self.memory = spec, width, memory
         self.residual, self.limbs_from_poses = residual, limbs_from == "poses"
-        skeleton, bones = spec.skeleton, spec.joints - 1
+        skeleton, bones, feature_width = spec.skeleton, spec.joints - 1, pose.feature_width
         self.radar = GraphConv(skeleton, feature_width, width)
         self.motion = MotionCondition(spec, width)
-        self.input = CloudInput(spec)
+        self.input = CloudInput(spec, pose.input.points)
         self.local = LocalCondition(local_points, width, heads) if local_points else None
         limb_inputs = spec.joints * (3 * memory if self.limbs_from_poses else feature_width)
         self.limbs = nn.Sequential(nn.LayerNorm(limb_inputs), mlp(limb_inputs, limb_hidden, bones))

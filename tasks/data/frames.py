@@ -14,7 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from mmpred_models.core.spec import POINT_COLUMNS
+from mmpred_models.core.points import POINT_COLUMNS
+from mmpred_models.core.windowing import pad
 
 Array = NDArray[np.floating]
 
@@ -27,6 +28,11 @@ class Frame(NamedTuple):
     """(points, 5)."""
     pose: Array
     """(joints, 3)."""
+
+
+def real_points(cloud: Array) -> NDArray[np.bool_]:
+    """Which rows are finite, and not a placeholder at the origin."""
+    return np.logical_and(np.isfinite(cloud).all(1), cloud[:, :3].any(1))
 
 
 def _list_column(values: Array, lengths: list[int]) -> pa.ListArray:
@@ -58,14 +64,6 @@ def write_frames(folder: Path, frames: Iterable[Frame]) -> None:
             written, pending, points = written + len(pending), [], 0
     if pending:
         _write_shard(folder, written, pending)
-
-
-def pad(clouds: list[Array]) -> NDArray[np.float32]:
-    """Clouds of any sizes -> (clouds, most points, 5), with all-zero rows."""
-    padded = np.zeros((len(clouds), max(map(len, clouds)), len(POINT_COLUMNS)), np.float32)
-    for slot, cloud in zip(padded, clouds, strict=True):
-        slot[: len(cloud)] = cloud
-    return padded
 
 
 class FrameTable:

@@ -18,7 +18,7 @@ SETTLED_NS = 2 * 10**9
 """A file younger than this could be edited again without its timestamps changing."""
 
 Selector = Callable[[str], str | None]
-"""A file's path, with forward slashes -> the name that a reader knows it by; None to ignore it."""
+"""A path from the download's top, as /a/b.csv -> a reader's name for it; None to ignore it."""
 
 
 class RawFile(NamedTuple):
@@ -70,7 +70,9 @@ def _walk(path: str, visited: set[str]) -> Iterator[str]:
             elif entry.is_file():
                 yield entry.path
             elif entry.is_symlink():
-                raise InputError(f"{entry.path} links to {os.readlink(entry)}, which does not exist")
+                raise InputError(
+                    f"{entry.path} links to {os.readlink(entry)}, which does not exist"
+                )
 
 
 class Checksums:
@@ -109,19 +111,18 @@ def _check_size(name: object, size: int) -> None:
 
 
 def _files(root: Path, select: Selector, checksums: Checksums) -> Iterator[tuple[str, RawFile]]:
-    # Selectors see real locations too, so that a link may point deep inside a download.
-    link, real = str(root), str(root.resolve())
-    for path in _walk(link, set()) if root.exists() else ():
-        full_path = real + path[len(link) :]
-        if full_path.lower().endswith(".zip") or (path == link and zipfile.is_zipfile(path)):
+    for path in _walk(str(root), set()) if root.exists() else ():
+        inside = path.removeprefix(str(root))
+        if not inside or inside.lower().endswith(".zip"):
             for info in _open_zip(path).infolist():
-                parts = info.filename.split("/")
-                name = select(f"{full_path[:-4]}/{info.filename}")
-                if name and not info.is_dir() and not any(map(_hidden, parts)):
+                # A zip stands for a folder of its name, which its members may or may not repeat.
+                stem, top = inside[:-4], info.filename.partition("/")[0]
+                name = select(f"{stem.removesuffix(f'/{top}')}/{info.filename}")
+                if name and not info.is_dir() and not any(map(_hidden, info.filename.split("/"))):
                     file = RawFile(path, info.filename, info.file_size, info.CRC)
                     _check_size(file, file.size)
                     yield name, file
-        elif name := select(full_path):
+        elif name := select(inside):
             yield name, checksums.describe(path)
 
 
@@ -133,7 +134,9 @@ def scan(root: Path, select: Selector, cache: Path) -> dict[str, RawFile]:
     for name, file in _files(root, select, checksums):
         first = found.setdefault(name, file)
         if (first.size, first.crc32) != (file.size, file.crc32):
-            raise InputError(f"{first} and {file} are two different versions of {name}. Remove one.")
+            raise InputError(
+                f"{first} and {file} are two different versions of {name}. Remove one."
+            )
     checksums.save()
     return dict(sorted(found.items()))
 

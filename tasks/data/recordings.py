@@ -1,9 +1,13 @@
 """What a dataset's reader gives, and the base class of readers."""
 
+import io
+import zipfile
+import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -15,11 +19,12 @@ from mmpred_models.core.registry import build
 from mmpred_models.core.settings import NamedIn, Settings
 from mmpred_models.core.skeleton import HUMAN36M
 from tasks.data.frames import Array
-from tasks.data.raw import RawFile, scan
+from tasks.data.raw import RawFile, listing, scan
 from tasks.runtime.workspace import state_folder
 
 READERS = NamedIn("tasks.datasets", "Reader")
 RAW = Path("data/raw")
+SIMULATED_MARKER = "SIMULATED.txt"
 PROTOCOL_KEYS = ("windows", "clouds")
 """The parts of a dataset's block that are for the `window` stage. The rest is the reader's."""
 
@@ -33,6 +38,8 @@ class Segment:
     """Consecutive frames of one recording, in the project's axes, joints and units."""
 
     recording: str
+    source: str
+    """The files, as errors should name them."""
     split: Split
     first_frame: int
     clouds: Iterable[Array]
@@ -48,12 +55,15 @@ class BaseReader(ABC):
     """A reader's keyword-only arguments are its block under `datasets` in params.yaml."""
 
     period_s: float
+    radar_height_m: float | None = None
     skeleton = HUMAN36M
-    marks: tuple[str, ...] = ()
+    always_marked: tuple[str, ...] = ()
     download: str | None
     """Where to get the data; None if the reader needs no files."""
 
     def __init__(self) -> None:
+        self.marks = list(self.always_marked)
+        """Caveats that go wherever results on this data go."""
         self.notes: Counter[str] = Counter()
         """How many of what the reader dropped, filled or assumed, for the report."""
 
@@ -75,7 +85,13 @@ def open_dataset(name: str, block: Settings) -> tuple[BaseReader, dict[str, RawF
     if reader.download is None:
         return reader, {}
     root = RAW / name
-    files = scan(root, reader.select, state_folder(Path(), "checksums"))
+
+    def select(path: str) -> str | None:
+        return SIMULATED_MARKER if path.endswith(f"/{SIMULATED_MARKER}") else reader.select(path)
+
+    files = scan(root, select, state_folder(Path(), "checksums"))
+    if files.pop(SIMULATED_MARKER, None):
+        reader.marks.insert(0, "simulated")
     if not files:
         raise InputError(
             f"found no {name} recordings in {root.resolve()}. {reader.download} Put it in {root}/ "
@@ -84,7 +100,35 @@ def open_dataset(name: str, block: Settings) -> tuple[BaseReader, dict[str, RawF
     return reader, files
 
 
+def read_array(file: RawFile, row_shape: tuple[int, ...], member: str | None = None) -> Array:
+    """Rows of real numbers from a .npy file, or from `member` of a .npz. Pickles are refused."""
+    content = io.BytesIO(file.read())
+    try:
+        loaded = np.load(content, allow_pickle=False)
+        array = np.asarray(loaded[member] if member else loaded)
+    except (
+        ValueError,
+        LookupError,
+        EOFError,
+        MemoryError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise InputError(f"{file} is damaged: {error}") from error
+    if array.dtype.kind != "f" or array.itemsize < 4:
+        raise InputError(
+            f"{file} holds {array.dtype} numbers, where floating-point ones are expected"
+        )
+    if array.size and array.shape[1:] != row_shape:
+        raise InputError(f"{file} has shape {array.shape}, where rows of {row_shape} are expected")
+    return array.reshape(-1, *row_shape)
+
+
+def manifest_of(name: str, reader: BaseReader, files: dict[str, RawFile]) -> Settings:
+    return {"dataset": name, "marks": reader.marks, "files": listing(files)}
+
+
 def runs(values: NDArray[np.generic]) -> list[slice]:
     """The stretches over which `values` stays the same."""
     edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
-    return [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False) if stop]
+    return [slice(start, stop) for start, stop in pairwise(edges) if stop]

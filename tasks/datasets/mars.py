@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import product
+from typing import Literal
 
 import numpy as np
 
@@ -17,15 +18,22 @@ FILE = re.compile(r"subject(\d+)/timesplit/(?:radar|kinect)_data_(?:train|valida
 PARTS: dict[str, Split] = {"train": "train", "validate": "validation", "test": "test"}
 RADAR_COLUMNS = ("Frame #", "X", "Y", "Z", "Doppler", "Intensity")
 POSE_COLUMNS = [f"{joint}_{axis}" for joint in KINECT for axis in "XYZ"]
+HELD_BACK_SHARE = 0.2
 
 
 class Reader(BaseReader):
+    """With `train_on: validate`, the validate files alone are trained on, for fine-tuning.
+
+    The end of each of their movements is then held back to choose the checkpoint.
+    """
+
     period_s = 0.1
+    radar_height_m = 1.0
     download = "Download https://github.com/SizheAn/MARS/archive/refs/heads/main.zip."
 
-    def __init__(self, *, subjects: list[Size]) -> None:
+    def __init__(self, *, subjects: list[Size], train_on: Literal["train", "validate"]) -> None:
         super().__init__()
-        self.subjects = sorted(set(subjects))
+        self.subjects, self.adapting = sorted(set(subjects)), train_on == "validate"
 
     def select(self, path: str) -> str | None:
         match = FILE.search(path.lower())
@@ -34,8 +42,10 @@ class Reader(BaseReader):
         return match[0] if match and wanted else None
 
     def segments(self, files: dict[str, RawFile]) -> Iterator[Segment]:
-        for subject, part in product(self.subjects, PARTS):
-            names = [f"subject{subject}/timesplit/{of}_data_{part}.csv" for of in ("radar", "kinect")]
+        for subject, part in product(self.subjects, list(PARTS)[self.adapting :]):
+            names = [
+                f"subject{subject}/timesplit/{of}_data_{part}.csv" for of in ("radar", "kinect")
+            ]
             if missing := [name for name in names if name not in files]:
                 raise InputError(
                     f"the MARS download has no synced_data/woutlier/{missing[0]}. "
@@ -57,11 +67,21 @@ class Reader(BaseReader):
         numbers = np.array([radar[frame.start, 0] for frame in frames], int)
         # Lost frames have no label either, so every step other than 1 ends a segment.
         for stretch in runs(numbers - np.arange(len(numbers))):
-            yield Segment(
-                recording=f"subject{subject}/{part}",
-                split=PARTS[part],
-                first_frame=int(numbers[stretch.start]),
-                clouds=[radar[frame, 1:] for frame in frames[stretch]],
-                poses=poses[stretch],
-                subject=f"subject{subject}",
-            )
+            pieces: dict[Split, slice] = {PARTS[part]: stretch}
+            if self.adapting and part == "validate":
+                cut = stretch.stop - int(HELD_BACK_SHARE * (stretch.stop - stretch.start))
+                pieces = {
+                    "train": slice(stretch.start, cut),
+                    "validation": slice(cut, stretch.stop),
+                }
+            for split, piece in pieces.items():
+                if piece.start < piece.stop:
+                    yield Segment(
+                        recording=f"subject{subject}/{part}",
+                        source=f"{radar_file} with {pose_file}",
+                        split=split,
+                        first_frame=int(numbers[piece.start]),
+                        clouds=[radar[frame, 1:] for frame in frames[piece]],
+                        poses=poses[piece],
+                        subject=f"subject{subject}",
+                    )

@@ -8,13 +8,15 @@ import numpy as np
 from mmpred_models.core.settings import Count, Size
 from tasks.data.raw import RawFile
 from tasks.data.recordings import SPLITS, BaseReader, Segment
+from tasks.simulator.body import RADAR_HEIGHT_M
 from tasks.simulator.movements import MOVEMENTS, Person
 from tasks.simulator.radar import Radar
 
 
 class Reader(BaseReader):
     period_s = 0.1
-    marks = ("simulated",)
+    radar_height_m = RADAR_HEIGHT_M
+    always_marked = ("simulated",)
     download = None
 
     def __init__(self, *, people: Size, train_frames: Size, eval_frames: Size, seed: Count) -> None:
@@ -30,6 +32,7 @@ class Reader(BaseReader):
                 poses = person.perform(movement, self.frames[split], self.period_s, rng)
                 yield Segment(
                     recording=f"person{number}/{movement}/{split}",
+                    source="the simulator",
                     split=split,
                     first_frame=0,
                     clouds=list(Radar().observe(poses, self.period_s, rng)),

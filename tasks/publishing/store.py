@@ -54,7 +54,9 @@ class Experiment:
         return finished
 
     def start_run(self, key: str, name: str, tags: dict[str, str]) -> str:
-        return self.client.create_run(self.id, tags=tags | {KEY_TAG: key}, run_name=name).info.run_id
+        return self.client.create_run(
+            self.id, tags=tags | {KEY_TAG: key}, run_name=name
+        ).info.run_id
 
 
 @contextmanager

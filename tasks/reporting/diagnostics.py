@@ -33,14 +33,18 @@ def velocity_embedding(history: Tensor) -> Array:
     """t-SNE of each window's frame-to-frame joint steps, (windows, 2)."""
     steps = history.diff(dim=1).flatten(1).numpy()
     perplexity = min(30, (len(steps) - 1) / 3)
-    return TSNE(perplexity=perplexity, init="random", max_iter=500, random_state=0).fit_transform(steps)
+    return TSNE(perplexity=perplexity, init="random", max_iter=500, random_state=0).fit_transform(
+        steps
+    )
 
 
 def joint_attention(forecaster: Forecaster, radar: Array) -> Array | None:
     """The S-Transformers' attention over all blocks and sampling steps; None if there are none."""
     seen: list[Tensor] = []
     hooks = [
-        module.register_forward_pre_hook(lambda layer, inputs: seen.append(layer.weights(inputs[0])))
+        module.register_forward_pre_hook(
+            lambda layer, inputs: seen.append(layer.weights(inputs[0]))
+        )
         for name, module in forecaster.model.forecaster.named_modules()
         if isinstance(module, Attention) and ".skeleton." in name
     ]

@@ -30,7 +30,9 @@ def scene(
     if cloud is not None:
         cloud = cloud[:: len(cloud) // SHOWN_POINTS + 1, :3]
     arrays = {"cloud": cloud, "truth": truth, "estimate": estimate, "futures": futures}
-    shown = {name: array for name, array in (arrays | {"weights": weights}).items() if array is not None}
+    shown = {
+        name: array for name, array in (arrays | {"weights": weights}).items() if array is not None
+    }
     return {"label": label} | {
         name: np.asarray(array, float).round(3).tolist() for name, array in shown.items()
     }

@@ -18,7 +18,10 @@ def metrics_rows(workspace: Path) -> list[list[str]]:
     splits = [name for name in SCORED_SPLITS if name in metrics]
     return [
         [f"{metrics['dataset']}; best of {metrics['samples']}", *splits],
-        *([label, *(formatted(key, metrics[s][key]) for s in splits)] for key, label in METRICS.items()),
+        *(
+            [label, *(formatted(key, metrics[s][key]) for s in splits)]
+            for key, label in METRICS.items()
+        ),
     ]
 
 

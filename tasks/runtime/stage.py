@@ -74,8 +74,8 @@ class Stage:
             if not changed <= set(self.declaration.settings):
                 shutil.rmtree(self.resume, ignore_errors=True)
             raise InputError(
-                f"{', '.join(sorted(changed))} changed while the stage ran, so its result was not kept. "
-                "Run it again."
+                f"{', '.join(sorted(changed))} changed while the stage ran, so its result was "
+                "not kept. Run it again."
             )
 
     def _move_outputs(self) -> None:

@@ -1,4 +1,4 @@
-"""A workspace: a folder with dvc.yaml and params.yaml. dvc.yaml is the one statement of the graph."""
+"""A workspace: a folder with params.yaml, and with dvc.yaml, the one statement of the graph."""
 
 import hashlib
 import json
@@ -94,7 +94,9 @@ def declarations(workspace: Path) -> dict[str, Declaration]:
         # An item with options is a mapping from its name to them.
         items = (item for field in fields for item in entry.get(field, []))
         names = (item if isinstance(item, str) else next(iter(item)) for item in items)
-        return [re.sub(r"\$\{(.+?)}", lambda key: str(lookup(params, key[1])), name) for name in names]
+        return [
+            re.sub(r"\$\{(.+?)}", lambda key: str(lookup(params, key[1])), name) for name in names
+        ]
 
     return {
         name: Declaration(

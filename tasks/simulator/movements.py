@@ -70,7 +70,9 @@ class Person:
     def random(cls, rng: np.random.Generator) -> Self:
         return cls(Body.random(rng), rng.uniform(1.8, 2.8), rng.uniform(0.8, 1.1))
 
-    def perform(self, movement: str, frames: int, period_s: float, rng: np.random.Generator) -> Array:
+    def perform(
+        self, movement: str, frames: int, period_s: float, rng: np.random.Generator
+    ) -> Array:
         """Joint positions (frames, joints, 3), in the radar's axes."""
         time = np.arange(frames) * period_s
         pace = (1 + 0.15 * _wander(time, rng)) / self.repetition_s

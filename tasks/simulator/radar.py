@@ -41,10 +41,14 @@ class Radar:
         velocities = np.diff(poses, axis=0, prepend=poses[:1]) / period_s
         hidden = np.zeros(LIMB.max() + 1, bool)
         for pose, velocity in zip(poses, velocities, strict=True):
-            hidden ^= rng.random(len(hidden)) < np.where(hidden, self.return_chance, self.vanish_chance)
+            hidden ^= rng.random(len(hidden)) < np.where(
+                hidden, self.return_chance, self.vanish_chance
+            )
             hidden[0] = False
             count = 0 if rng.random() < self.empty_chance else rng.poisson(self.points)
-            yield self._quantised(self._with_ghosts(_echoes(pose, velocity, hidden, count, rng), rng))
+            yield self._quantised(
+                self._with_ghosts(_echoes(pose, velocity, hidden, count, rng), rng)
+            )
 
     def _with_ghosts(self, cloud: Array, rng: np.random.Generator) -> Array:
         """An echo that also bounced off a wall comes later, weaker and from another side."""

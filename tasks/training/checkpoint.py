@@ -64,7 +64,10 @@ class TrainingState:
 
     def restore(self, path: Path) -> None:
         tensors = read_tensors(path)
-        self.curve, self.epochs_done = tensors.pop("curve").tolist(), int(tensors.pop("epochs_done"))
+        self.curve, self.epochs_done = (
+            tensors.pop("curve").tolist(),
+            int(tensors.pop("epochs_done")),
+        )
         for number, optimiser in enumerate(self.optimisers):
             saved = optimiser.state_dict()
             for key in [key for key in tensors if key.startswith(f"optimiser{number}.")]:

@@ -46,5 +46,8 @@ class EvidenceViews:
         shares = torch.searchsorted(self.training, numbers).tensor_split(len(views))
         chosen = list(zip(torch.randperm(len(views)).tolist(), shares, strict=True))
         return self._evidence(
-            {name: torch.cat([views[i][name][rows].float() for i, rows in chosen]) for name in views[0]}
+            {
+                name: torch.cat([views[i][name][rows].float() for i, rows in chosen])
+                for name in views[0]
+            }
         )

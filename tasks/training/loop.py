@@ -43,7 +43,9 @@ def seed_everything(*keys: object) -> None:
 
 
 class Trainer(Generic[Network]):
-    def __init__(self, stage: Stage, lesson: Lesson[Network], windows: Windows, recipe: Recipe) -> None:
+    def __init__(
+        self, stage: Stage, lesson: Lesson[Network], windows: Windows, recipe: Recipe
+    ) -> None:
         self.stage, self.lesson, self.recipe, self.device = stage, lesson, recipe, windows.device
         self.state = TrainingState(lesson.network, recipe, self.device)
         self.mixed = recipe.bfloat16 and fastest_dtype(self.device) == torch.bfloat16
@@ -60,6 +62,8 @@ class Trainer(Generic[Network]):
         if checkpoint.exists():
             state.restore(checkpoint)
             self.stage.log(f"Resuming after epoch {state.epochs_done}")
+        else:  # A refiner, or a model being fine-tuned, may be at its best before any step.
+            state.record(math.nan, self._validate())
         first_epoch, started = state.epochs_done, time.monotonic()
         console = Console()
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
@@ -115,7 +119,9 @@ class Trainer(Generic[Network]):
     @torch.no_grad()
     def _validate(self) -> float:
         seed_everything(self.stage.setting("seed"), "validation")
-        for kept, live in zip(self.state.average.buffers(), self.lesson.network.buffers(), strict=True):
+        for kept, live in zip(
+            self.state.average.buffers(), self.lesson.network.buffers(), strict=True
+        ):
             kept.copy_(live)  # Batch statistics are running averages already.
         batches = self.validation.split(self.recipe.batch)
         errors = [self.lesson.errors(self.state.average, numbers) for numbers in batches]  # type: ignore[arg-type]

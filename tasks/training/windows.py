@@ -3,7 +3,6 @@
 import json
 import os
 import tempfile
-from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -12,7 +11,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from mmpred_models.core.spec import POINT_COLUMNS, DataSpec
+from mmpred_models.core.points import POINT_COLUMNS
+from mmpred_models.core.spec import DataSpec
 from tasks.data.frames import FrameTable
 
 WINDOWS = Path("data/windows")
@@ -30,6 +30,7 @@ class Windows:
         self.table = pd.read_parquet(folder / "windows.parquet")
         self.starts = torch.tensor(self.table["row"].to_numpy())
         self.poses = torch.from_numpy(FrameTable(folder / "shards").poses())
+        self.unpacked: dict[int, IO[bytes]] = {}
 
     def split(self, name: str) -> Tensor:
         return torch.from_numpy(np.flatnonzero(self.table["split"] == name))
@@ -43,18 +44,22 @@ class Windows:
     def future(self, numbers: Tensor) -> Tensor:
         return self._poses(numbers, self.spec.radar_frames, self.spec.future)
 
-    @cached_property
-    def _unpacked(self) -> IO[bytes]:
+    def _unpack(self, points: int) -> IO[bytes]:
         """The clouds in a nameless file: random access at any size, and no litter after a kill."""
         file = tempfile.TemporaryFile(dir=self.folder.parent)  # noqa: SIM115
-        file.writelines(cloud.tobytes() for cloud in FrameTable(self.folder / "shards"))
+        file.writelines(cloud[:points].tobytes() for cloud in FrameTable(self.folder / "shards"))
         file.flush()
         return file
 
-    def clouds(self, numbers: Tensor) -> Tensor:
-        """(windows, radar frames, points, 5)."""
-        shape = len(numbers), self.spec.radar_frames, self.spec.points, len(POINT_COLUMNS)
-        clouds = np.empty(shape, np.float32)
+    def clouds(self, numbers: Tensor, points: int) -> Tensor:
+        """(windows, radar frames, at most `points`, 5): only as much as the network will read."""
+        points = min(points, self.spec.points)
+        if points not in self.unpacked:
+            self.unpacked[points] = self._unpack(points)
+        clouds = np.empty(
+            (len(numbers), self.spec.radar_frames, points, len(POINT_COLUMNS)), np.float32
+        )
+        file, frame_bytes = self.unpacked[points].fileno(), clouds[0, 0].nbytes
         for slot, start in zip(clouds, self.starts[numbers].tolist(), strict=True):
-            os.preadv(self._unpacked.fileno(), [slot], start * slot[0].nbytes)
+            os.preadv(file, [slot.data], start * frame_bytes)
         return torch.from_numpy(clouds).to(self.device)

@@ -1,0 +1,59 @@
+"""The installed package, outside the checkout."""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT, TINY, Project, stages_run_by_dvc
+
+SHIPPED = ("flows", "tasks", "mmpred_models", "pyproject.toml", "README.md", "LICENSE")
+TEMPLATES = ("dvc.yaml", "params.yaml", ".dvcignore")
+
+
+def install(way, folder):
+    """A new environment with only mmpred in it, which borrows this one's dependencies."""
+    (source := folder / "source").mkdir()
+    subprocess.run(["cp", "-R", *SHIPPED, *TEMPLATES, ".gitignore", source], cwd=ROOT, check=True)
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
+    if way == "git":
+        author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        for command in (["init"], ["add", "."], [*author, "commit", "-m", "Add mmpred"]):
+            subprocess.run(["git", *command], cwd=source, check=True, capture_output=True)
+        package = f"git+{source.as_uri()}"
+    else:
+        subprocess.run([*pip, "wheel", *offline, "-w", folder, source], check=True)
+        package = next(folder.glob("*.whl"))
+
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
+    packages = next(folder.glob("env/lib/*/site-packages"))
+    (packages / "borrowed.pth").write_text(site.getsitepackages()[0])
+    python = folder / "env/bin/python"
+    subprocess.run(
+        [python, *pip[1:], "install", *offline, "--ignore-installed", package], check=True
+    )
+    shutil.rmtree(source)
+    return folder / "env/bin"
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_init_gives_a_project_in_which_dvc_and_mmpred_run_work(way, tmp_path, trained):
+    programs = install(way, tmp_path)
+    subprocess.run([programs / "mmpred", "init", "my project"], cwd=tmp_path, check=True)
+    project = Project(tmp_path / "my project")
+    assert (project.path / "tasks").resolve().is_relative_to(tmp_path / "env")
+    # The installed code hashes as the checkout's does, so its training need not be repeated.
+    shutil.copytree(trained.path / ".dvc/cache", project.path / ".dvc/cache")
+
+    project.run(
+        programs / "mmpred", "run", "--preset", TINY, "--name", "a", "-S", "sampling.steps=9"
+    )
+    assert project.stages_run_in("a") == {"manifest", "export", "evaluate", "report", "publish"}
+    shutil.copyfile(project.path / "runs/a/params.yaml", project.path / "params.yaml")
+    activated = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    output = project.run(programs / "python", "-m", "dvc", "repro", env=activated)
+    assert stages_run_by_dvc(output) == {"manifest", "publish"}
+    assert project.json("metrics.json") == project.json("runs/a/metrics.json")
