@@ -73,7 +73,7 @@ pose:
 refine:
   enabled: true
   network:
-    {width: 16, blocks: 1, heads: 1, memory: 3, limbs_from: poses, limb_hidden: 64,
+    {width: 16, blocks: 1, heads: 0, memory: 3, limbs_from: poses, limb_hidden: 64,
      local_points: 0, residual: true, dropout: 0.0}
   training:
     {epochs: 2, batch: 64, lr: 0.003, decay: linear, weight_decay: 0.05, clip: 1.0, ema: 0.99,
@@ -109,7 +109,7 @@ forecasters:
       fusion: {width: 64, isolate_joints: true, joint_features: true, history_noise_m: 0.01}
       diffusion: {objective: velocity, normalise: true, condition_dropout: 0.0}
     training:
-      {epochs: 12, batch: 128, lr: 0.004, decay: linear, weight_decay: 0.05, clip: 1.0, ema: 0.99,
+      {epochs: 16, batch: 128, lr: 0.004, decay: linear, weight_decay: 0.05, clip: 1.0, ema: 0.99,
        optimiser: muon, bfloat16: true, validate_every: 4, max_windows: null}
     validation_steps: 2
   humanmac:
@@ -122,7 +122,7 @@ forecasters:
       fusion: {width: 128, isolate_joints: false, joint_features: false, history_noise_m: 0.01}
       diffusion: {objective: velocity, normalise: true, condition_dropout: 0.0}
     training:
-      {epochs: 12, batch: 128, lr: 0.004, decay: linear, weight_decay: 0.05, clip: 1.0, ema: 0.99,
+      {epochs: 16, batch: 128, lr: 0.004, decay: linear, weight_decay: 0.05, clip: 1.0, ema: 0.99,
        optimiser: muon, bfloat16: true, validate_every: 4, max_windows: null}
     validation_steps: 2
 
@@ -135,6 +135,6 @@ sampler:
     {epochs: 8, batch: 128, lr: 0.004, decay: linear, weight_decay: 0.05, clip: 1.0, ema: 0.99,
      optimiser: muon, bfloat16: true, validate_every: 1, max_windows: null}
 
-sampling: {steps: 2, completion: false, guess_noise: 0.15, temperature: 1.0}
+sampling: {steps: 2, completion: false, guess_noise: 0.15, guess_temperature: 0.2}
 
 evaluation: {samples: 10, splits: [validation, test]}

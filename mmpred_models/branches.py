@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from mmpred_models.core.errors import naming
 from mmpred_models.core.settings import Settings
 from mmpred_models.core.spec import DataSpec, Evidence
 from mmpred_models.fdm import FDM
@@ -16,9 +17,12 @@ class Branches(nn.Module):
         self, spec: DataSpec, pose: Settings, refine: Settings | None, fdm: Settings | None
     ) -> None:
         super().__init__()
-        self.pose = PoseRegressor(spec, **pose)
-        self.refine = Refiner(spec, self.pose, **refine) if refine else None
-        self.fdm = FDM(spec, **fdm) if fdm else None
+        with naming("pose"):
+            self.pose = PoseRegressor(spec, **pose)
+        with naming("refine"):
+            self.refine = Refiner(spec, self.pose, **refine) if refine else None
+        with naming("fdm"):
+            self.fdm = FDM(spec, **fdm) if fdm else None
 
     @property
     def points(self) -> int:

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from mmpred_models.core.errors import InputError
+from mmpred_models.core.packing import pack_linears
 from mmpred_models.core.points import POINT_COLUMNS
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.model import Model
@@ -39,6 +40,7 @@ class Forecaster:
     def __init__(self, model: Model, device: str = "cpu") -> None:
         self.model = model.to(device).eval()
         self.device = torch.device(device)
+        pack_linears(self.model, self.device)
 
     @classmethod
     def load(cls, folder: str | Path, device: str = "cpu") -> Self:
@@ -92,7 +94,7 @@ class Forecaster:
         if radar.ndim != 4 or (radar.shape[1], radar.shape[3]) != (frames, len(POINT_COLUMNS)):
             raise InputError(
                 f"radar has shape {radar.shape}, but the model takes (windows, {frames}, points, "
-                f"5): {frames} frames, {self.spec.period_s:g} s apart, of {', '.join(POINT_COLUMNS)}"
+                f"5): frames {self.spec.period_s:g} s apart, of {', '.join(POINT_COLUMNS)}"
             )
         if radar.shape[2] > MAX_POINTS:
             raise InputError(

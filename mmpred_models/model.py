@@ -10,9 +10,9 @@ from torch import Tensor, nn
 
 from mmpred_models.branches import Branches
 from mmpred_models.core.clouds import crop_and_pad, someone_moves
-from mmpred_models.core.errors import InputError
+from mmpred_models.core.errors import InputError, naming
 from mmpred_models.core.registry import FORECASTERS, SAMPLERS, build
-from mmpred_models.core.settings import Positive, Settings, Share, Size
+from mmpred_models.core.settings import Settings, Share, Size
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.storage import DESCRIPTION, read_description, read_weights
 
@@ -27,7 +27,8 @@ class Sampling:
     completion: bool
     guess_noise: Share
     """How far up the noise schedule a sampler's guesses start."""
-    temperature: Positive
+    guess_temperature: Share
+    """Scales the noise that the guesses get there."""
 
 
 class Model(nn.Module):
@@ -38,9 +39,11 @@ class Model(nn.Module):
         self.sampling = Sampling(**description["sampling"])
         self.branches = Branches(spec, *(description[part] for part in ("pose", "refine", "fdm")))
         fdm = self.branches.fdm.shape if self.branches.fdm else None
-        self.forecaster = build(FORECASTERS, description["forecaster"], spec, fdm)
+        with naming("forecaster"):
+            self.forecaster = build(FORECASTERS, description["forecaster"], spec, fdm)
         sampler = description["sampler"]
-        self.sampler = build(SAMPLERS, sampler, spec, fdm) if sampler else None
+        with naming("sampler"):
+            self.sampler = build(SAMPLERS, sampler, spec, fdm) if sampler else None
         self.start = self.sampling.guess_noise if sampler else 1.0
         self.steps = math.ceil(round(self.start * self.sampling.steps, 6))
 
@@ -77,17 +80,15 @@ class Model(nn.Module):
         clouds = crop_and_pad(radar, self.spec.points, self.spec.crop_m)
         evidence = self.branches(clouds)
         samples, sampling = noise.shape[1], self.sampling
+        condition = self.forecaster.condition(evidence)
         if self.sampler:
-            guesses, weights = self.sampler(self.forecaster, evidence, samples)
+            centre = self.forecaster.centre(condition, self.sampler.centre_steps)
+            guesses, weights = self.sampler(evidence, centre, samples)
+            noise = sampling.guess_temperature * noise
         else:
             guesses = None
             weights = torch.full((len(radar), samples), 1 / samples, device=radar.device)
         futures = self.forecaster.sample(
-            evidence,
-            sampling.temperature * noise,
-            self.steps,
-            sampling.completion,
-            guesses,
-            self.start,
+            condition, noise, self.steps, sampling.completion, guesses, self.start
         )
         return futures, evidence.history, weights, someone_moves(clouds)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from mmpred_models.branches import Branches
+from mmpred_models.core.packing import pack_linears
 from mmpred_models.core.settings import Count, Size
 from mmpred_models.core.spec import Evidence
 from mmpred_models.core.storage import read_description, read_weights
@@ -36,6 +37,8 @@ def encode(stage: Stage) -> None:
     branches = Branches(windows.spec, **parts).to(windows.device)
     for name, part in branches.named_children():
         read_weights(Path("data", name), part)
+
+    pack_linears(branches, windows.device)
 
     def evidence(numbers: Tensor, view: int) -> Evidence:
         clouds = windows.clouds(numbers, branches.points)

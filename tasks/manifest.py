@@ -4,10 +4,7 @@ import json
 import math
 from pathlib import Path
 
-from torch import nn
-
 from mmpred_models.core.errors import InputError
-from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.storage import write_network
 from mmpred_models.model import Model
 from tasks.data.recordings import manifest_of, open_dataset
@@ -16,20 +13,22 @@ from tasks.runtime.workspace import project_of, read_yaml
 from tasks.validation import validate
 
 
-def model_to_fine_tune(folder: Path, spec: DataSpec, parts: dict[str, nn.Module]) -> Model:
+def model_to_fine_tune(folder: Path, wanted: Model) -> Model:
     if folder.resolve() == Path("data/model").resolve():
         raise InputError(
             "init_from is data/model, which this run replaces. Copy it elsewhere first."
         )
     model = Model.load(folder)
     for name in ("period_s", "lead_in", "history", "future"):
-        if not math.isclose(theirs := getattr(model.spec, name), ours := getattr(spec, name)):
+        if not math.isclose(
+            theirs := getattr(model.spec, name), ours := getattr(wanted.spec, name)
+        ):
             raise InputError(
                 f"init_from: {folder} has {name} {theirs:g}, but this dataset has {ours:g}"
             )
     for name, trained in model.parts().items():
         try:
-            parts.get(name, trained).load_state_dict(trained.state_dict())
+            wanted.parts().get(name, trained).load_state_dict(trained.state_dict())
         except RuntimeError as error:
             raise InputError(
                 f"init_from: the {name} network in params.yaml differs from the one in {folder}, "
@@ -40,13 +39,12 @@ def model_to_fine_tune(folder: Path, spec: DataSpec, parts: dict[str, nn.Module]
 
 def manifest(stage: Stage) -> None:
     params = read_yaml(Path("params.yaml"))
-    spec, parts = validate(params)
+    wanted = validate(params)
+    spec = wanted.spec
     found = open_dataset(spec.dataset, params["datasets"][spec.dataset])
     stage.output().write_text(json.dumps(manifest_of(spec.dataset, *found), indent=0))
     source = stage.setting("init_from")
-    model = source and model_to_fine_tune(
-        project_of(Path()) / Path(source).expanduser(), spec, parts
-    )
+    model = source and model_to_fine_tune(project_of(Path()) / Path(source).expanduser(), wanted)
     write_network(stage.output(1), model.description if model else None, model or None)
 
 

@@ -33,7 +33,9 @@ def train_forecaster(stage: Stage) -> None:
 
         def errors(network: Any, ids: Tensor) -> Tensor:
             noise = torch.randn(network.noise_shape(VALIDATION_SAMPLES, **sampling))
-            futures = network.sample(views.plain(ids), noise.to(windows.device), **sampling)
+            futures = network.sample(
+                network.condition(views.plain(ids)), noise.to(windows.device), **sampling
+            )
             return ade(futures, windows.future(ids))
 
         forecaster.calibrate(

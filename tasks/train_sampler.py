@@ -8,6 +8,7 @@ from torch import Tensor
 from mmpred_models.core.poses import ade
 from mmpred_models.core.registry import FORECASTERS, SAMPLERS, build
 from mmpred_models.core.settings import Settings
+from mmpred_models.core.spec import Evidence
 from mmpred_models.core.storage import read_description, read_weights
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.evidence import EvidenceViews
@@ -24,14 +25,18 @@ def train_sampler(stage: Stage) -> None:
         forecaster = build(FORECASTERS, read_description(FORECASTER), windows.spec, views.fdm)
         read_weights(FORECASTER, forecaster.to(windows.device))
 
+        def with_centre(evidence: Evidence) -> tuple[Evidence, Tensor]:
+            condition = forecaster.condition(evidence)
+            return evidence, forecaster.centre(condition, settings["centre_steps"])
+
         def errors(sampler: Any, ids: Tensor) -> Tensor:
-            guesses, _ = sampler(forecaster, views.plain(ids), settings["guesses"])
+            guesses, _ = sampler(*with_centre(views.plain(ids)), settings["guesses"])
             return ade(guesses, windows.future(ids))
 
         return Lesson(
             build(SAMPLERS, settings, windows.spec, views.fdm),
             lambda sampler, ids: sampler.loss(
-                forecaster, views.augmented(ids), windows.future(ids)
+                *with_centre(views.augmented(ids)), windows.future(ids)
             ),
             errors,
             "ADE",

@@ -8,14 +8,13 @@ from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import Field, TypeAdapter, ValidationError
-from torch import nn
 
-from mmpred_models.core.errors import InputError
-from mmpred_models.core.registry import FORECASTERS, SAMPLERS, build, find
+from mmpred_models.core.errors import InputError, naming
+from mmpred_models.core.registry import FORECASTERS, SAMPLERS, find
 from mmpred_models.core.settings import Between, KeywordsOf, NamedIn, Settings, Size
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.fdm import FDM
-from mmpred_models.model import Sampling
+from mmpred_models.model import FORMAT, Model, Sampling
 from mmpred_models.tpr.pose import PoseRegressor
 from mmpred_models.tpr.refine import Refiner
 from tasks.data.recordings import READERS, reader_for
@@ -116,49 +115,39 @@ def _block_problems(prefix: str, block: Settings, schema: Schema) -> Iterator[st
     yield from (f"{prefix}{name} is missing" for name in missing)
 
 
-def _build(params: Settings) -> tuple[DataSpec, dict[str, nn.Module]]:
-    """Some values are wrong only together, such as more DCT rows than frames."""
+def describe(params: Settings, spec: DataSpec) -> Settings:
+    """The description of the model that these settings would export."""
+    name = params["forecaster"]
+    return {
+        "format": FORMAT,
+        "spec": spec.to_dict(),
+        "sampling": params["sampling"],
+        "forecaster": {"name": name, **params["forecasters"][name]["network"]},
+        **{
+            part: params[part]["network"] if params[part].get("enabled", True) else None
+            for part in ("pose", "refine", "fdm", "sampler")
+        },
+    }
 
-    def attempt(key: str, make: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-        try:
-            return make(*arguments, **keywords)
-        except ValueError as error:
-            raise InputError(f"params.yaml: in {key}, {error}") from error
 
-    name, forecaster = params["dataset"], params["forecaster"]
-    dataset = params["datasets"][name]
-    reader = attempt(f"datasets.{name}", reader_for, name, dataset)
-    windows = attempt(f"datasets.{name}.windows", WindowSettings, **dataset["windows"])
-    spec = DataSpec(
+def _stand_in_spec(name: str, dataset: Settings) -> DataSpec:
+    """With the right shapes, but none of what the `window` stage measures."""
+    with naming(f"datasets.{name}"):
+        reader, windows = reader_for(name, dataset), WindowSettings(**dataset["windows"])
+    return DataSpec(
         *(name, [], reader.skeleton, reader.period_s, None),
         *(windows.lead_in, windows.history, windows.future),
         **dataset["clouds"],
         home=[0.0] * 3,
         mean_pose=[[0.0] * 3] * len(reader.skeleton.joints),
     )
-    parts = {"pose": attempt("pose", PoseRegressor, spec, **params["pose"]["network"])}
-    if params["refine"]["enabled"]:
-        parts["refine"] = attempt(
-            "refine", Refiner, spec, parts["pose"], **params["refine"]["network"]
-        )
-    if params["fdm"]["enabled"]:
-        parts["fdm"] = attempt("fdm", FDM, spec, **params["fdm"]["network"])
-    fdm = parts["fdm"].shape if "fdm" in parts else None
-    network = {"name": forecaster, **params["forecasters"][forecaster]["network"]}
-    parts["forecaster"] = attempt(
-        f"forecasters.{forecaster}", build, FORECASTERS, network, spec, fdm
-    )
-    if params["sampler"]["enabled"]:
-        parts["sampler"] = attempt(
-            "sampler", build, SAMPLERS, params["sampler"]["network"], spec, fdm
-        )
-    return spec, parts
 
 
-def validate(params: Settings) -> tuple[DataSpec, dict[str, nn.Module]]:
-    """Returns the shape of the data, and the untrained networks, that the settings describe."""
+def validate(params: Settings) -> Model:
+    """Returns the untrained model: some values are wrong only together, and building it tells."""
     if not isinstance(params, dict):
         raise InputError("params.yaml holds no settings")
     if problems := list(_block_problems("", params, _schema(params))):
         raise InputError("params.yaml: " + "\n  ".join(problems))
-    return _build(params)
+    spec = _stand_in_spec(params["dataset"], params["datasets"][params["dataset"]])
+    return Model(describe(params, spec))

@@ -20,11 +20,12 @@ from flows.experiments import overridden, settings_for
 from mmpred_models.core.skeleton import HUMAN36M
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.windowing import pad
-from mmpred_models.model import FORMAT, Model
+from mmpred_models.model import Model
 from tasks.runtime.stage import Stage
 from tasks.runtime.workspace import declarations, read_yaml
 from tasks.simulator.movements import Person
 from tasks.simulator.radar import Radar
+from tasks.validation import describe
 
 ROOT = Path(__file__).parents[1]
 TINY = str(ROOT / "tests/tiny.yaml")
@@ -72,14 +73,7 @@ def randomised(network):
 
 def random_model(params):
     torch.manual_seed(0)
-    name = params["forecaster"]
-    parts = {
-        part: params[part]["network"] if params[part].get("enabled", True) else None
-        for part in ("pose", "refine", "fdm", "sampler")
-    }
-    description = {"format": FORMAT, "spec": make_spec().to_dict(), "sampling": params["sampling"]}
-    forecaster = {"name": name, **params["forecasters"][name]["network"]}
-    return randomised(Model(description | parts | {"forecaster": forecaster}))
+    return randomised(Model(describe(params, make_spec())))
 
 
 def wait_for(condition, seconds=120):

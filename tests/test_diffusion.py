@@ -52,7 +52,7 @@ def test_completion_shows_the_network_the_known_history_at_each_step():
     evidence, seen = Evidence(torch.randn(1, 5, 17, 3)), []
     gst.embed.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
     noise = torch.randn(gst.noise_shape(1, 4, True))
-    gst.sample(evidence, noise, 4, True)
+    gst.sample(gst.condition(evidence), noise, 4, True)
     for noisy, level, draw in zip(seen, gst.objective.levels(4, 1.0), noise[1:], strict=False):
         known = gst.objective.schedule.corrupt(
             gst.dct.padded(evidence.history[:, :, 1:]), draw, level
@@ -85,11 +85,12 @@ def fit(model, loss, steps):
 def test_proposals_find_both_futures_and_their_odds():
     settings = tiny_params()["sampler"]["network"] | {"guesses": 2, "width": 32}
     sampler, (evidence, _, future) = build(SAMPLERS, settings, make_spec(), None), two_futures()
-    gst = network("gst").eval().requires_grad_(False)
-    gst.row_scale *= 0.01
-    fit(sampler, lambda: sampler.loss(gst, evidence, future), 300)
-    guesses, weights = sampler(gst, evidence, 2)
+    centre = future.mean(0).expand_as(future)[:, None]
+    fit(sampler, lambda: sampler.loss(evidence, centre, future), 300)
+    guesses, weights = sampler(evidence, centre, 2)
     torch.testing.assert_close(guesses[0], future[[1, 0]], atol=0.06, rtol=0)
     assert weights[0].tolist() == pytest.approx([0.75, 0.25], abs=0.08)
-    assert sampler(gst, evidence, 1)[1][0].tolist() == [1.0]
-    assert sampler(gst, evidence, 3)[1][0].tolist() == pytest.approx([0.375, 0.375, 0.25], abs=0.08)
+    assert sampler(evidence, centre, 1)[1][0].tolist() == [1.0]
+    assert sampler(evidence, centre, 3)[1][0].tolist() == pytest.approx(
+        [0.375, 0.375, 0.25], abs=0.08
+    )

@@ -26,8 +26,11 @@ from tasks.validation import validate
         ("refine.enabled=maybe", "refine.enabled is 'maybe'"),
         ("dataset=venus", "dataset is 'venus'.*'mars'"),
         ("datasets.mars.subjects=[]", r"datasets.mars.subjects is \[\]"),
-        ("fdm.network.dct_rows=6", "in fdm, dct_rows is 6, but there are only 5 frames"),
-        ("forecasters.gst.network.s_heads=7", "in forecasters.gst, heads is 7"),
+        (
+            "fdm.network.dct_rows=6",
+            "in the fdm settings, dct_rows is 6, but there are only 5 frames",
+        ),
+        ("forecasters.gst.network.s_heads=7", "in the forecaster settings, heads is 7"),
     ],
 )
 def test_a_bad_setting_is_named(override, message):

@@ -8,6 +8,9 @@ from torch.nn import functional as F
 
 from mmpred_models.core.settings import Dropout, Size
 
+FEW_TOKENS = 64
+"""Up to this many, plain products beat the fused attention kernel on a CPU, by up to four times."""
+
 
 def sinusoid(position: Tensor, width: int) -> Tensor:
     """Sines and cosines of `position` (...), as (..., width)."""
@@ -29,6 +32,15 @@ def zero_linear(inputs: int, outputs: int) -> nn.Linear:
     return layer
 
 
+def drop(values: Tensor, share: float, training: bool) -> Tensor:
+    """Saves a call where it would do nothing. A forecast is short enough for calls to count."""
+    return F.dropout(values, share) if training and share else values
+
+
+def _softmax_scores(query: Tensor, key: Tensor) -> Tensor:
+    return (query @ key.mT).mul_(query.shape[-1] ** -0.5).softmax(-1)
+
+
 class Attention(nn.Module):
     """Multi-head self-attention with no output projection: (..., n, width) -> (..., n, inner)."""
 
@@ -38,7 +50,7 @@ class Attention(nn.Module):
             raise ValueError(
                 f"heads is {heads}, which does not divide the attention's width {inner}"
             )
-        self.heads, self.dropout = heads, dropout
+        self.heads, self.head_width, self.dropout = heads, inner // heads, dropout
         self.qkv = nn.Linear(width, 3 * inner, bias=False)
 
     def _project(self, tokens: Tensor) -> tuple[Tensor, ...]:
@@ -46,26 +58,21 @@ class Attention(nn.Module):
         qkv = self.qkv(tokens).view(-1, tokens.shape[-2], 3, self.heads, self.head_width)
         return qkv.permute(2, 0, 3, 1, 4).unbind()
 
-    @property
-    def head_width(self) -> int:
-        return self.qkv.out_features // (3 * self.heads)
-
     def forward(self, tokens: Tensor, visible: Tensor | None = None) -> Tensor:
         """`visible` (batch, n) marks the tokens that may be attended to."""
         query, key, value = self._project(tokens)
-        mixed = F.scaled_dot_product_attention(
-            query,
-            key,
-            value,
-            attn_mask=None if visible is None else visible[:, None, None],
-            dropout_p=self.dropout if self.training else 0.0,
-        )
+        if visible is None and tokens.is_cpu and tokens.shape[-2] <= FEW_TOKENS:
+            mixed = drop(_softmax_scores(query, key), self.dropout, self.training) @ value
+        else:
+            mask = None if visible is None else visible[:, None, None]
+            mixed = F.scaled_dot_product_attention(
+                query, key, value, mask, self.dropout * self.training
+            )
         return mixed.transpose(1, 2).reshape(*tokens.shape[:-1], -1)
 
     def weights(self, tokens: Tensor) -> Tensor:
         """How much each token (row) attends to each other, over all heads and inputs: (n, n)."""
-        query, key, _ = self._project(tokens)
-        return (query @ key.mT / math.sqrt(self.head_width)).softmax(-1).mean((0, 1))
+        return _softmax_scores(*self._project(tokens)[:2]).mean((0, 1))
 
 
 class ResidualAttention(nn.Module):
@@ -80,7 +87,7 @@ class ResidualAttention(nn.Module):
 
     def forward(self, tokens: Tensor, visible: Tensor | None = None) -> Tensor:
         mixed = self.project(self.attention(self.norm(tokens), visible))
-        return tokens + F.dropout(mixed, self.dropout, self.training)
+        return tokens + drop(mixed, self.dropout, self.training)
 
 
 class FeedForward(nn.Module):
@@ -91,7 +98,7 @@ class FeedForward(nn.Module):
         self.dropout = dropout
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return self.contract(F.dropout(F.gelu(self.expand(tokens)), self.dropout, self.training))
+        return self.contract(drop(F.gelu(self.expand(tokens)), self.dropout, self.training))
 
 
 class Transformer(nn.Module):

@@ -1,5 +1,5 @@
 """Forecasters, chosen by module name.
 
 Each module has a `Network`, built as (spec, fdm, **settings). It has `calibrate`, `loss`,
-`noise_shape` and `sample`, as `MotionDiffusion` does.
+`noise_shape`, `condition`, `sample` and `centre`, as `MotionDiffusion` does.
 """

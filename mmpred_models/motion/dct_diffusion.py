@@ -1,6 +1,6 @@
 """Diffusion over the DCT of a whole window, history and future together."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,14 @@ from mmpred_models.core.spec import DataSpec, Evidence
 from mmpred_models.diffusion.objectives import objective_named
 from mmpred_models.diffusion.sampling import ddim, denoiser, inpainting
 from mmpred_models.motion.fusion import Fusion
+
+
+class Condition(NamedTuple):
+    """What depends only on a window's evidence, computed once for all its samples and steps."""
+
+    history: Tensor
+    origin: Tensor
+    fused: Tensor
 
 
 class MotionDiffusion(nn.Module):
@@ -44,8 +52,11 @@ class MotionDiffusion(nn.Module):
         """The objective's output for `noisy`, given (batch, 1, joints - 1 or 1, width)."""
         raise NotImplementedError
 
+    def _held(self, history: Tensor) -> Tensor:
+        return self.dct.padded(without_pelvis(history))[:, None]
+
     def _origin(self, evidence: Evidence) -> Tensor:
-        return self.dct.padded(without_pelvis(evidence.history))[:, None] * self.normalise
+        return self._held(evidence.history) * self.normalise
 
     def _to_sample(self, motion: Tensor, origin: Tensor) -> Tensor:
         return (self.dct(without_pelvis(motion)) - origin) / self.row_scale
@@ -82,9 +93,12 @@ class MotionDiffusion(nn.Module):
         draws = 1 + steps * completion
         return draws, samples, len(self.row_scale), self.spec.joints - 1, 3
 
+    def condition(self, evidence: Evidence) -> Condition:
+        return Condition(evidence.history, self._origin(evidence), self.fusion(evidence)[:, None])
+
     def sample(
         self,
-        evidence: Evidence,
+        condition: Condition,
         noise: Tensor,
         steps: int,
         completion: bool,
@@ -96,25 +110,29 @@ class MotionDiffusion(nn.Module):
         `guesses`, of the same shape, are noised to the share `start` of the schedule and denoised
         from there. `completion` is the paper's DCT completion (Eq. 14 to 17).
         """
-        schedule, past = self.objective.schedule, self.spec.history
-        origin, levels = self._origin(evidence), self.objective.levels(steps, start)
-        fused = self.fusion(evidence)[:, None]
-        embedded = self._level_embedding(torch.tensor(levels, device=noise.device))
-        embedding = dict(zip(levels, embedded, strict=True))
+        history, origin, fused = condition
+        schedule, levels = self.objective.schedule, self.objective.levels(steps, start)
+        embedded = self._level_embedding(torch.tensor(levels[:-1], device=noise.device))
+        embedding = dict(zip(levels, embedded, strict=False))
         denoise = denoiser(
             lambda noisy, level: self.predict(noisy, fused + embedding[level]).float(),
             self.objective,
         )
-
-        def window(futures: Tensor) -> Tensor:
-            history = evidence.history[:, None].expand(-1, futures.shape[1], -1, -1, -1)
-            return self._to_sample(torch.cat([history, futures], 2), origin)
-
-        held = window(evidence.history[:, None, -1:].expand(-1, -1, self.spec.future, -1, -1))
+        # The last pose, held: that is the origin of normalised samples.
+        held = torch.zeros_like(origin) if self.normalise else self._held(history)
         if completion:
             denoise = inpainting(denoise, held, self._splice, schedule, iter(noise[1:]))
-        first = schedule.corrupt(held if guesses is None else window(guesses), noise[0], levels[0])
-        return self._to_motion(ddim(denoise, first, schedule, levels), origin)[:, :, past:]
+        first = held
+        if guesses is not None:
+            past = history[:, None].expand(-1, guesses.shape[1], -1, -1, -1)
+            first = self._to_sample(torch.cat([past, guesses], 2), origin)
+        sample = ddim(denoise, schedule.corrupt(first, noise[0], levels[0]), schedule, levels)
+        return self._to_motion(sample, origin)[:, :, self.spec.history :]
+
+    def centre(self, condition: Condition, steps: int) -> Tensor:
+        """The one future that zero noise leads to."""
+        calm = condition.origin.new_zeros(self.noise_shape(1, steps, False))
+        return self.sample(condition, calm, steps, False)
 
     def _splice(self, known: Tensor, sample: Tensor) -> Tensor:
         """The history frames of `known`, then the future frames of `sample` (Eq. 15)."""

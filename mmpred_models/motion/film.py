@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mmpred_models.core.layers import Attention, FeedForward, zero_linear
+from mmpred_models.core.layers import Attention, FeedForward, drop, zero_linear
 
 
 class FiLMLayer(nn.Module):
@@ -29,7 +29,7 @@ class FiLMLayer(nn.Module):
 
     def _modulate(self, branch: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
         modulated = torch.addcmul(shift, F.layer_norm(branch, branch.shape[-1:]), scale)
-        return F.dropout(F.silu(modulated), self.dropout, self.training)
+        return drop(F.silu(modulated), self.dropout, self.training)
 
     def forward(self, tokens: Tensor, condition: Tensor) -> Tensor:
         film = self.film(F.silu(condition)).chunk(4, -1)

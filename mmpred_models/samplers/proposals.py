@@ -6,14 +6,12 @@ nearest learns from each true future, so together they cover what can happen. Th
 denoises each from part of the way up its schedule.
 """
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mmpred_models.core.dct import DCT
-from mmpred_models.core.layers import FeedForward
+from mmpred_models.core.layers import FeedForward, drop
 from mmpred_models.core.poses import (
     SWAY_M,
     best_guess_loss,
@@ -61,9 +59,7 @@ class Sampler(nn.Module):
         self.logits = nn.Linear(width, guesses)
         self.register_buffer("mean_pose", torch.tensor(spec.mean_pose), persistent=False)
 
-    def _guess(self, forecaster: Any, evidence: Evidence) -> tuple[Tensor, Tensor]:
-        calm = evidence.history.new_zeros(forecaster.noise_shape(1, self.centre_steps, False))
-        centre = forecaster.sample(evidence, calm, self.centre_steps, False)
+    def _guess(self, evidence: Evidence, centre: Tensor) -> tuple[Tensor, Tensor]:
         heading = self.dct(without_pelvis(centre - evidence.history[:, None, -1:]))
         history = evidence.history
         if self.training:
@@ -73,7 +69,7 @@ class Sampler(nn.Module):
             heading.flatten(1) / SWAY_M,
         ]
         if evidence.features is not None:
-            inputs.append(F.dropout(evidence.features.flatten(1), self.dropout, self.training))
+            inputs.append(drop(evidence.features.flatten(1), self.dropout, self.training))
         hidden = self.embed(torch.cat(inputs, 1))
         for layer in self.layers:
             hidden = hidden + layer(hidden)
@@ -81,13 +77,13 @@ class Sampler(nn.Module):
         sway = self.dct.inverse(self.coefficients(hidden).view(-1, *self.shape))
         return centre + with_pelvis(DEPARTURE_M * sway), self.logits(hidden).float()
 
-    def forward(self, forecaster: Any, evidence: Evidence, samples: int) -> tuple[Tensor, Tensor]:
+    def forward(self, evidence: Evidence, centre: Tensor, samples: int) -> tuple[Tensor, Tensor]:
         """Guesses (batch, samples, future frames, joints, 3) and their weights, likeliest first.
 
         Asked for fewer than it has, it keeps the likeliest. Asked for more, it repeats them, to be
         denoised from different noise, and splits their weight.
         """
-        futures, logits = self._guess(forecaster, evidence)
+        futures, logits = self._guess(evidence, centre)
         likeliest = logits.topk(min(samples, self.shape[0]))
         rank = torch.arange(samples, device=logits.device) % self.shape[0]
         copies = (rank[:, None] == rank).sum(1)
@@ -95,8 +91,8 @@ class Sampler(nn.Module):
         chosen = likeliest.indices[:, rank].gather(1, order)
         return futures.take_along_dim(chosen[:, :, None, None, None], 1), weights
 
-    def loss(self, forecaster: Any, evidence: Evidence, future: Tensor) -> Tensor:
-        futures, logits = self._guess(forecaster, evidence)
+    def loss(self, evidence: Evidence, centre: Tensor, future: Tensor) -> Tensor:
+        futures, logits = self._guess(evidence, centre)
         errors = distances(futures, future).mean(2)
         weight_loss = F.cross_entropy(logits, errors.argmin(1))
         return best_guess_loss(errors) + WEIGHT_LOSS_SHARE * weight_loss

@@ -2,9 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from mmpred_models.core.layers import ResidualAttention
+from mmpred_models.core.layers import ResidualAttention, drop
 from mmpred_models.core.skeleton import Skeleton
 
 
@@ -35,24 +34,34 @@ class GraphConv(nn.Module):
         return self.mix(terms.view(len(tokens), tokens.shape[1], -1))
 
 
-class GraphBlock(nn.Module):
-    """Attention over joints, an MLP on a learned graph, then two conditioned graph convolutions."""
+class JointMixer(nn.Module):
+    """Attention over joints, then an MLP on a learned graph."""
 
-    def __init__(self, skeleton: Skeleton, width: int, heads: int, dropout: float) -> None:
+    def __init__(self, joints: int, width: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.dropout = dropout
         self.attend = ResidualAttention(width, heads, width, dropout)
         self.norm = nn.LayerNorm(width)
-        self.adjacency = nn.Parameter(torch.eye(len(skeleton.joints)))
+        self.adjacency = nn.Parameter(torch.eye(joints))
         self.expand, self.contract = nn.Linear(width, 2 * width), nn.Linear(2 * width, width)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        tokens = self.attend(tokens)
+        mixed = self.contract(self.expand(self.adjacency @ self.norm(tokens)).relu())
+        return tokens + drop(mixed, self.dropout, self.training)
+
+
+class GraphBlock(nn.Module):
+    """A `JointMixer`, unless there are no `heads`, then two conditioned graph convolutions."""
+
+    def __init__(self, skeleton: Skeleton, width: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.mixer = JointMixer(len(skeleton.joints), width, heads, dropout) if heads else None
         self.first, self.second = (GraphConv(skeleton, width, width) for _ in range(2))
 
     def forward(self, tokens: Tensor, condition: Tensor) -> Tensor:
-        tokens = self.attend(tokens)
-        neighbours = torch.bmm(self.adjacency.expand(len(tokens), -1, -1), self.norm(tokens))
-        tokens = tokens + self._drop(self.contract(self.expand(neighbours).relu()))
-        inner = self._drop(self.first(tokens).relu()) + condition
-        return tokens + self._drop(self.second(inner).relu())
-
-    def _drop(self, tokens: Tensor) -> Tensor:
-        return F.dropout(tokens, self.dropout, self.training)
+        if self.mixer:
+            tokens = self.mixer(tokens)
+        inner = drop(self.first(tokens).relu(), self.dropout, self.training) + condition
+        return tokens + drop(self.second(inner).relu(), self.dropout, self.training)

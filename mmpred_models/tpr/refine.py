@@ -46,7 +46,7 @@ class Refiner(nn.Module):
         *,
         width: Size,
         blocks: Size,
-        heads: Size,
+        heads: Count,
         memory: Size,
         limbs_from: Literal["poses", "features"],
         limb_hidden: Size,
@@ -61,7 +61,7 @@ class Refiner(nn.Module):
         self.radar = GraphConv(skeleton, feature_width, width)
         self.motion = MotionCondition(spec, width)
         self.input = CloudInput(spec, pose.input.points)
-        self.local = LocalCondition(local_points, width, heads) if local_points else None
+        self.local = LocalCondition(local_points, width, heads or 1) if local_points else None
         limb_inputs = spec.joints * (3 * memory if self.limbs_from_poses else feature_width)
         self.limbs = nn.Sequential(nn.LayerNorm(limb_inputs), mlp(limb_inputs, limb_hidden, bones))
         self.embed_limbs = mlp(bones, 4 * width, 4 * width)

@@ -10,7 +10,8 @@ import torch
 
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.points import POINT_COLUMNS
-from mmpred_models.forecaster import MAX_POINTS, Forecast, Forecaster
+from mmpred_models.forecaster import MAX_POINTS, Forecast
+from mmpred_models.model import Model
 from tasks.deploy.files import check_output, replacing
 
 MAX_STEPS = 20
@@ -19,8 +20,8 @@ MAX_STEPS = 20
 
 def export_onnx(folder: Path, output: Path, samples: int, points: int | None) -> None:
     check_output(output, (".onnx",), folder)
-    forecaster = Forecaster.load(folder)
-    model, spec = forecaster.model, forecaster.spec
+    model = Model.load(folder)
+    spec = model.spec
     if model.steps > MAX_STEPS:
         raise InputError(
             f"{folder} samples in {model.steps} steps; ONNX export takes up to {MAX_STEPS}"
@@ -29,7 +30,7 @@ def export_onnx(folder: Path, output: Path, samples: int, points: int | None) ->
     if not 1 <= points <= MAX_POINTS:
         raise InputError(f"--points is {points}, but must be from 1 to {MAX_POINTS}")
     radar = torch.zeros(1, spec.radar_frames, points, len(POINT_COLUMNS))
-    noise = forecaster.noise(samples, seed=0)
+    noise = torch.zeros(model.noise_shape(samples))
     # The exporter is talkative about its own internals.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

@@ -1,0 +1,1 @@
+"""Timings, as ratios within one run. Run each from the checkout with `python -m`."""

@@ -1,0 +1,60 @@
+"""What the benchmarks share."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mmpred_models.core.windowing import Cloud
+from tasks.simulator.movements import Person
+from tasks.simulator.radar import Radar
+
+ROOT = Path(__file__).parents[1]
+ENVIRONMENT = os.environ | {
+    "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+    "DVC_NO_ANALYTICS": "1",
+}
+
+
+def timings_ms(work: Callable[[], object], seconds: float = 2.0, fewest: int = 3) -> list[float]:
+    work()
+    timings, deadline = list[float](), time.monotonic() + seconds
+    while len(timings) < fewest or time.monotonic() < deadline:
+        started = time.perf_counter()
+        work()
+        timings.append(1000 * (time.perf_counter() - started))
+    return timings
+
+
+def median_ms(work: Callable[[], object], seconds: float = 2.0) -> float:
+    return statistics.median(timings_ms(work, seconds))
+
+
+def simulated_clouds(frames: int, points: int = 60) -> list[Cloud]:
+    rng = np.random.default_rng(1)
+    poses = Person.random(rng).perform("march", frames, 0.1, rng)
+    return list(Radar(points=points).observe(poses, 0.1, rng))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float
+
+
+def cost_of(*command: str | Path, cwd: Path) -> Cost:
+    """The memory is the most that the command, or any one of its children, held."""
+    # A child's peak starts at its parent's size, so a small process stands between.
+    measure = (
+        "import resource, subprocess, sys, time; started = time.monotonic();"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    arguments = [sys.executable, "-S", "-c", measure, *command]
+    seconds, peak_kb = subprocess.check_output(arguments, cwd=cwd, env=ENVIRONMENT).split()
+    return Cost(float(seconds), float(peak_kb) / 1024)

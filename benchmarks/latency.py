@@ -1,0 +1,125 @@
+"""How fast a model forecasts, against the `paper` preset in the same run.
+
+python -m benchmarks.latency data/model
+"""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import cycle
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
+
+from benchmarks.common import ROOT, median_ms, simulated_clouds, timings_ms
+from flows.experiments import Overrides, settings_for
+from mmpred_models import Forecaster
+from mmpred_models.core.clouds import crop_and_pad
+from mmpred_models.core.spec import DataSpec
+from mmpred_models.core.windowing import pad
+from mmpred_models.model import Model
+from tasks.reporting.terminal import print_table
+from tasks.validation import describe
+
+SAMPLES = 10
+BATCH = 512
+
+
+def untrained(spec: DataSpec, presets: list[str], overrides: Overrides) -> Forecaster:
+    """Speed does not depend on the weights."""
+    return Forecaster(Model(describe(settings_for(ROOT, "mars", presets, overrides), spec)))
+
+
+def module_calls(
+    model: Model, radar: torch.Tensor
+) -> dict[str, tuple[nn.Module | None, Callable[[], object]]]:
+    spec, branches = model.spec, model.branches
+    clouds = crop_and_pad(radar, spec.points, spec.crop_m)
+    coarse, evidence = branches.pose(clouds), branches(clouds)
+    noise = torch.randn(model.noise_shape(SAMPLES))
+    centre = model.forecaster.centre(model.forecaster.condition(evidence), 1)
+
+    def forecast() -> None:
+        condition = model.forecaster.condition(evidence)
+        if model.sampler:
+            model.forecaster.centre(condition, model.sampler.centre_steps)
+        model.forecaster.sample(condition, noise, model.steps, model.sampling.completion)
+
+    return {
+        "Crop and pad": (nn.Identity(), lambda: crop_and_pad(radar, spec.points, spec.crop_m)),
+        "TPR regressor": (branches.pose, lambda: branches.pose(clouds)),
+        "TPR refiner, 5 steps": (
+            branches.refine,
+            lambda: branches.refine and branches.refine(coarse, clouds),
+        ),
+        "FDM": (branches.fdm, lambda: branches.fdm and branches.fdm(clouds)),
+        "Sampler": (
+            model.sampler,
+            lambda: model.sampler and model.sampler(evidence, centre, SAMPLES),
+        ),
+        "Forecaster, with fusion": (model.forecaster, forecast),
+    }
+
+
+def module_rows(name: str, model: Model, radar: torch.Tensor) -> list[list[str]]:
+    rows = [[name, "ms", "Parameters (M)", "GFLOPs"]]
+    unpacked = Model(model.description).eval().requires_grad_(False)
+    with torch.inference_mode():
+        countable = module_calls(unpacked, radar)
+        for label, (module, call) in module_calls(model, radar).items():
+            if module is None:
+                continue
+            # Packed weights and the fused attention kernel do not report their operations.
+            with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+                countable[label][1]()
+            parameters = sum(each.numel() for each in module.parameters())
+            figures = (
+                f"{median_ms(call, 1):.2f}",
+                f"{parameters / 1e6:.2f}",
+                f"{counter.get_total_flops() / 1e9:.3f}",
+            )
+            rows.append([label, *figures])
+    return rows
+
+
+def main(folder: str) -> None:
+    ours, matrix = Forecaster.load(folder), torch.randn(1024, 1024)
+    spec, clouds = ours.spec, simulated_clouds(BATCH + 20)
+    frames = pad(clouds)[:, :64]
+    windows = np.stack([frames[start : start + spec.radar_frames] for start in range(BATCH)])
+    paper = untrained(spec, ["paper"], {})
+    many_steps = {"sampler.enabled": False, "sampling.steps": 100}
+    dense_spec = replace(spec, lead_in=3, history=8, future=16, points=5000)
+    dense, dense_radar = untrained(dense_spec, [], {}), pad(simulated_clouds(11, 5600))[None]
+    stream, feed = ours.stream(), cycle(clouds)
+    for _ in range(spec.radar_frames):
+        stream.push(next(feed))
+
+    def one_forecast(forecaster: Forecaster) -> float:
+        return median_ms(lambda: forecaster.predict(windows[:1], SAMPLES))
+
+    pushes = timings_ms(lambda: stream.push(next(feed)), 5)
+    results = {
+        "paper preset, 100 steps": one_forecast(paper),
+        "paper preset, 2 steps": one_forecast(untrained(spec, ["paper"], {"sampling.steps": 2})),
+        "default sizes, 100 steps": one_forecast(untrained(spec, [], many_steps)),
+        "this model: predict": one_forecast(ours),
+        "this model: stream.push, median": np.median(pushes),
+        "this model: stream.push, p99": np.percentile(pushes, 99),
+        f"this model: each of {BATCH} windows": median_ms(lambda: ours.predict(windows)) / BATCH,
+        "default sizes, 11 frames of 6,000 points": median_ms(lambda: dense.predict(dense_radar)),
+    }
+    product_ms = median_ms(lambda: matrix @ matrix)
+    print(f"{torch.get_num_threads()} threads; a 1024 x 1024 product takes {product_ms:.1f} ms")
+    baseline = results["paper preset, 100 steps"]
+    rows = [[name, f"{ms:.2f}", f"{baseline / ms:.1f}"] for name, ms in results.items()]
+    print_table([[f"One forecast of {SAMPLES} futures", "ms", "Times faster"], *rows])
+    for name, forecaster in (("This model", ours), ("paper preset", paper)):
+        print_table(module_rows(name, forecaster.model, torch.from_numpy(windows[:1])))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
