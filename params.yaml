@@ -135,6 +135,7 @@ sampler:
     {epochs: 8, batch: 128, lr: 0.004, decay: linear, weight_decay: 0.05, clip: 1.0, ema: 0.99,
      optimiser: muon, bfloat16: true, validate_every: 1, max_windows: null}
 
-sampling: {steps: 2, completion: false, guess_noise: 0.15, guess_temperature: 0.2}
+sampling:
+  {steps: 2, completion: false, guess_spread: 1.75, guess_noise: 0.3, guess_temperature: 0.2}
 
 evaluation: {samples: 10, splits: [validation, test]}

@@ -81,6 +81,8 @@ def workspace(
     """A fresh workspace, which is runs/<name> by the time the block ends without an error."""
     final = run_folder(project, labels.name)
     successor = final.with_name(final.name + NEXT)
+    if (final.parent / FILE).exists():
+        raise InputError(f"{final.parent} is a run, and cannot hold another. Choose another name.")
     with run_lock(project, final):
         folder = successor if is_finished(final) else final
         for stale in {successor, folder}:

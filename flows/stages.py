@@ -25,9 +25,12 @@ class StageError(InputError):
 
 def stage_graph(workspace: Path) -> dict[str, list[str]]:
     """Each stage with those that it reads from, in an order that runs them first."""
-    with Repo(str(workspace)) as repo:
-        graph = repo.index.graph
-        needs = {stage.name: [need.name for need in graph.successors(stage)] for stage in graph}
+    try:
+        with Repo(str(workspace)) as repo:
+            graph = repo.index.graph
+    except DvcException as error:
+        raise InputError(f"DVC cannot read the pipeline: {error}") from error
+    needs = {stage.name: [need.name for need in graph.successors(stage)] for stage in graph}
     return {name: needs[name] for name in TopologicalSorter(needs).static_order()}
 
 
@@ -47,7 +50,7 @@ def _stop(stage: str) -> None:
 
 def reproduce(workspace: Path, name: str, on_line: Callable[[str], None]) -> bool:
     """Whether the stage had to run, rather than come from the cache."""
-    stage, log = declarations(workspace)[name], log_path(workspace, name)
+    stage, log = declarations(workspace, name)[name], log_path(workspace, name)
     lines: list[str] = []
 
     def follow() -> None:

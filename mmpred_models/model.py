@@ -12,7 +12,7 @@ from mmpred_models.branches import Branches
 from mmpred_models.core.clouds import crop_and_pad, someone_moves
 from mmpred_models.core.errors import InputError, naming
 from mmpred_models.core.registry import FORECASTERS, SAMPLERS, build
-from mmpred_models.core.settings import Settings, Share, Size
+from mmpred_models.core.settings import Amount, Settings, Share, Size
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.storage import DESCRIPTION, read_description, read_weights
 
@@ -25,8 +25,11 @@ class Sampling:
     steps: Size
     """For the whole noise schedule. Starting part of the way up takes that share of them."""
     completion: bool
+    guess_spread: Amount
+    """Stretches a sampler's guesses away from the central future: new windows err more than those
+    that it learned from, and denoising draws guesses together."""
     guess_noise: Share
-    """How far up the noise schedule a sampler's guesses start."""
+    """How far up the noise schedule the guesses start."""
     guess_temperature: Share
     """Scales the noise that the guesses get there."""
 
@@ -84,6 +87,7 @@ class Model(nn.Module):
         if self.sampler:
             centre = self.forecaster.centre(condition, self.sampler.centre_steps)
             guesses, weights = self.sampler(evidence, centre, samples)
+            guesses = centre + sampling.guess_spread * (guesses - centre)
             noise = sampling.guess_temperature * noise
         else:
             guesses = None

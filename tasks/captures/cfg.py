@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from mmpred_models.core.errors import InputError
@@ -19,8 +18,8 @@ def commands(lines: Iterable[str]) -> list[str]:
     return [command for line in lines if (command := " ".join(line.partition("%")[0].split()))]
 
 
-def cfg_lines(path: Path) -> list[str]:
-    return path.read_text("utf-8-sig", errors="replace").splitlines()
+def cfg_lines(content: bytes) -> list[str]:
+    return content.decode("utf-8-sig", errors="replace").splitlines()
 
 
 def parse_cfg(lines: Iterable[str], source: object) -> RadarConfig:

@@ -100,4 +100,4 @@ def read_capture(path: Path, hints: Hints) -> Capture:
         raise InputError(f"{path} holds several .cfg files. Choose one with --cfg.")
     cfg = hints.cfg or next(iter(configurations), None)
     capture = parse([piece.read_bytes() for piece in pieces], str(path), hints)
-    return finish(capture, hints, cfg_lines(cfg) if cfg else None)
+    return finish(capture, hints, cfg_lines(cfg.read_bytes()) if cfg else None)

@@ -12,6 +12,7 @@ import numpy as np
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Amount, Between, Positive
 from tasks.captures.capture import Hints, axes_matrix
+from tasks.captures.cfg import cfg_lines
 from tasks.captures.fitness import SLOWEST_RATIO
 from tasks.captures.oddities import oddities
 from tasks.captures.reading import finish, parse
@@ -91,11 +92,7 @@ class Reader(BaseReader):
         self, name: str, person: str | None, split: Split, parts: dict[str, RawFile]
     ) -> Iterator[Segment]:
         radar, labels = parts["radar"], parts["poses"]
-        cfg = (
-            parts["cfg"].read().decode("utf-8-sig", "replace").splitlines()
-            if "cfg" in parts
-            else None
-        )
+        cfg = cfg_lines(parts["cfg"].read()) if "cfg" in parts else None
         capture = finish(parse([radar.read()], str(radar), self.hints), self.hints, cfg)
         if capture.period_s is None:
             raise InputError(f"{radar} does not say its frame rate. Set datasets.own.radar_hz.")

@@ -97,6 +97,7 @@ def predict(
 
     pending, windows, forecasts = moments(capture, spec), 0, 0
     scenes: list[dict[str, Any]] = []
+    most_scenes = ANIMATED_FORECASTS if animate else 0
     schema = forecast_rows([], forecast_of([])[1], spec).schema
     with (
         replacing(output) as partial,
@@ -106,12 +107,9 @@ def predict(
             radar, forecast = forecast_of(batch)
             writer.write_table(forecast_rows(batch, forecast, spec))
             windows, forecasts = windows + len(batch), forecasts + int(forecast.seen.sum())
-            for i in (
-                np.flatnonzero(forecast.seen)[: ANIMATED_FORECASTS - len(scenes)] if animate else ()
-            ):
-                scenes.append(
-                    forecast_scene(f"{batch[i].time_s:.1f} s", radar[i], forecast, i, spec)
-                )
+            for i in np.flatnonzero(forecast.seen)[: most_scenes - len(scenes)]:
+                label = f"{batch[i].time_s:.1f} s"
+                scenes.append(forecast_scene(label, radar[i], forecast, i, spec))
         if not windows:
             needed_s = spec.radar_frames * spec.period_s
             raise InputError(

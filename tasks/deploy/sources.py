@@ -53,7 +53,7 @@ class Port:
         self.name, self.baud, self.command_port = name, baud, command_port
         self.hints, self.notify = hints, notify
         self.reader = PacketReader(name, hints.doppler_step)
-        self.cfg = cfg_lines(hints.cfg) if hints.cfg else None
+        self.cfg = cfg_lines(hints.cfg.read_bytes()) if hints.cfg else None
         apply_settings(self.reader.capture, hints, self.cfg)
 
     def source(self) -> Source:

@@ -67,7 +67,7 @@ class Stage:
 
     def _check_inputs_unchanged(self) -> None:
         # DVC hashes inputs after the command, so it would file this result under the edited ones.
-        now = declarations(Path())[self.name].inputs()
+        now = declarations(Path(), self.name)[self.name].inputs()
         changed = {name for name, _ in now.items() ^ self.inputs.items()}
         if changed := changed | self.edited_while_importing:
             # Code is imported piece by piece, so the checkpoint may mix old and new.
@@ -111,7 +111,7 @@ def run_stage(work: Callable[[Stage], None]) -> None:
     """Run the stage that `work` is named after, in the current folder."""
     name = work.__name__
     try:
-        declaration = declarations(Path())[name]
+        declaration = declarations(Path(), name)[name]
         exit_with_dvc(name, declaration.outs[0])
         Path(LOGS).mkdir(exist_ok=True)
         log_path(Path(), name).write_text("")

@@ -31,6 +31,6 @@ def exit_with(owner: int, stop: Callable[[], object] = lambda: os._exit(1)) -> N
 
 def exit_with_dvc(stage: str, out: str) -> None:
     """DVC's lock on `out` names it even if a shell stands between, or it is already dead."""
-    if os.environ.get("DVC_STAGE") == stage:
+    if os.environ.get("DVC_STAGE", "").rpartition(":")[2] == stage:
         locks = json.loads(Path(".dvc/tmp/rwlock").read_bytes())["write"]
         exit_with(locks[os.path.abspath(out)]["pid"])

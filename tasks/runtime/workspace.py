@@ -87,7 +87,8 @@ class Declaration:
         return f"{self.name}-{digest(self.inputs())}"
 
 
-def declarations(workspace: Path) -> dict[str, Declaration]:
+def declarations(workspace: Path, *only: str) -> dict[str, Declaration]:
+    """Of the stages named, or else of all."""
     params = read_yaml(workspace / "params.yaml")
 
     def listed(entry: Settings, *fields: str) -> list[str]:
@@ -107,4 +108,5 @@ def declarations(workspace: Path) -> dict[str, Declaration]:
             listed(entry, "outs", "metrics"),
         )
         for name, entry in read_yaml(workspace / "dvc.yaml")["stages"].items()
+        if name in only or not only
     }
