@@ -11,12 +11,14 @@ from flows.project import enter_project
 from tasks.runtime.watchdog import OWNER, exit_with
 from tasks.runtime.workspace import read_yaml
 
+PARAMS = read_yaml(enter_project() / "params.yaml")
+
 if TYPE_CHECKING:
     DatasetName = str
     PresetName = str
     StudyName = str
 else:
-    DatasetName = Literal[tuple(read_yaml(enter_project() / "params.yaml")["datasets"])]
+    DatasetName = Literal[tuple(PARAMS["datasets"])]
     PresetName = Literal[("default", *Preset.built_in())]
     StudyName = Literal[tuple(Study.built_in())]
 
@@ -28,7 +30,7 @@ def _prepare(preset: str) -> list[str]:
 
 @flow
 def run(
-    dataset: DatasetName = "simulated",
+    dataset: DatasetName = PARAMS["dataset"],
     preset: PresetName = "default",
     overrides: list[str] = [],  # noqa: B006
     name: str = "",
@@ -49,7 +51,7 @@ def run(
 @flow
 def ablate(
     study: StudyName = "modules",
-    dataset: DatasetName = "simulated",
+    dataset: DatasetName = PARAMS["dataset"],
     preset: PresetName = "default",
     overrides: list[str] = [],  # noqa: B006
     seeds: list[int] = [0],  # noqa: B006

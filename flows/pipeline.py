@@ -49,7 +49,11 @@ def show_table(key: str, rows: list[list[str]]) -> None:
 
 def show_mlflow_link(experiment: str, page: str, text: str) -> None:
     base = os.environ.get(MLFLOW_URL, "http://127.0.0.1:5000")
-    create_link_artifact(f"{base}/#/experiments/{experiment}/{page}", text, key="mlflow")
+    create_link_artifact(
+        f"{base}/#/experiments/{experiment}/{page}?workflowType=machine_learning",
+        text,
+        key="mlflow",
+    )
 
 
 def run_stages(project: Path, params: Settings, labels: RunLabels, raw: Path | None) -> Path:

@@ -21,6 +21,7 @@ EVALUATION = Path("data/evaluation")
 EXAMPLES = {"A good window": 0.1, "The median window": 0.5, "A poor window": 0.9}
 DIAGNOSTIC_WINDOWS = 300
 DIAGNOSTIC_BATCH = 10
+ATTENTION_WINDOWS = 20
 TSNE_FEWEST_WINDOWS = 10
 
 
@@ -69,6 +70,8 @@ def diagnostic_charts(
         energy = {name: diagnostics.dct_energy_mm(motion) for name, motion in histories.items()}
         note = "Row 1 is steady motion. Energy in higher rows beyond the truth's is jitter."
         yield "DCT energy of the history", note, figures.dct_energy(energy, joints)
+    few = starts[:: len(starts) // ATTENTION_WINDOWS + 1]
+    radar = frames.windows(few.tolist(), spec.radar_frames)
     if (weights := diagnostics.joint_attention(forecaster, radar)) is not None:
         note = f"How much each joint (row) draws on each other joint, over {len(radar)} windows."
         yield "GST's joint attention", note, figures.attention(weights, joints)

@@ -130,7 +130,7 @@ class Project:
         try:
             yield process
         except BaseException:
-            print(process.output())
+            print(process.output()[-3000:])
             for leftover in self.processes():
                 with suppress(psutil.NoSuchProcess):
                     leftover.kill()

@@ -1,7 +1,12 @@
 """The model as MLflow loads it: from this file and safetensors, with no pickle."""
 
+import warnings
+
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
+
+# MLflow reads a type hint on the input as a table's schema, and radar is an array.
+warnings.filterwarnings("ignore", ".*Add type hints to the `predict` method")
 
 
 class RadarForecaster(PythonModel):
@@ -10,7 +15,6 @@ class RadarForecaster(PythonModel):
 
         self.forecaster = Forecaster.load(context.artifacts["model"])
 
-    # MLflow reads a type hint on the input as a table's schema, and radar is an array.
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
         return vars(self.forecaster.predict(model_input))
 

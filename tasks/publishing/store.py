@@ -21,6 +21,8 @@ DATABASE = "mlflow.db"
 ARTIFACTS = "mlruns"
 KEY_TAG = "mmpred.key"
 PARENT_TAG = "mlflow.parentRunId"
+KIND = {"mlflow.experimentKind": "custom_model_development"}
+"""Opens the experiment in the UI's training view."""
 SERVER = os.environ.get("MLFLOW_TRACKING_URI")
 """Read once, since MLflow itself sets this variable when it is pointed at a store."""
 
@@ -80,4 +82,6 @@ def open_experiment(workspace: Path, name: str) -> Iterator[Experiment]:
             yield Experiment(client, found.experiment_id)
         else:
             artifacts = (project_of(workspace) / ARTIFACTS).as_uri()
-            yield Experiment(client, client.create_experiment(name, None if SERVER else artifacts))
+            yield Experiment(
+                client, client.create_experiment(name, None if SERVER else artifacts, KIND)
+            )

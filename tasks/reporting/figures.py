@@ -45,7 +45,8 @@ def curves(by_part: dict[str, pd.DataFrame]) -> Figure:
     figure = Figure((2.2 * len(by_part), 2.2))
     panels = figure.subplots(1, len(by_part), squeeze=False)[0]
     for axes, (part, curve) in zip(panels, by_part.items(), strict=True):
-        curve = curve.iloc[1:]  # The untrained network's error would flatten the rest.
+        if curve["validation"][0] > 2 * curve["validation"].min():
+            curve = curve.iloc[1:]  # The untrained network's error would flatten the rest.
         axes.plot(curve["epoch"], curve["validation"], marker=".")
         axes.set(title=TRAINED_PARTS[part][0], xlabel="epoch", ylabel=TRAINED_PARTS[part][1])
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))

@@ -17,7 +17,7 @@ class Viewer {
     const across = x * Math.cos(this.yaw) - y * Math.sin(this.yaw);
     const depth = x * Math.sin(this.yaw) + y * Math.cos(this.yaw);
     const up = z * Math.cos(this.pitch) + depth * Math.sin(this.pitch);
-    const scale = (height * 2.1) / Math.max(1, 6 + depth * Math.cos(this.pitch));
+    const scale = (height * 2.4) / Math.max(1, 6 + depth * Math.cos(this.pitch));
     return [width / 2 + scale * across, height * 0.53 - scale * up];
   }
 
