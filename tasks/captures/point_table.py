@@ -57,10 +57,11 @@ def _locate(table: Table, mapped: dict[str, str]) -> dict[str, int]:
     doppler = found.get("doppler")
     if found["intensity"] is None and doppler and table.find("# Obj") is not None:
         unnamed = table.names[doppler + 1 : doppler + 2] == [""]
-        found["intensity"] = (
-            doppler + 1 if unnamed and table.cells[doppler + 1].notna().any() else None
-        )
+        found["intensity"] = doppler + 1 if unnamed else None
     columns = {role: index for role, index in found.items() if index is not None}
+    for role in {"doppler", "intensity"} & set(columns):
+        if table.cells[columns[role]].isna().all():
+            del columns[role]
     if missing := [axis for axis in "xyz" if axis not in columns]:
         raise InputError(
             f"{table.source} has no column {missing[0]}. Name it with --column {missing[0]}=NAME."
@@ -78,9 +79,10 @@ def read_point_table(content: bytes, source: str, mapped: dict[str, str]) -> Cap
     def header(fields: list[str]) -> list[str] | None:
         if sum(bool(names & set(map(plain, fields))) for names in axes) >= 2:
             return fields
-        numbers = [field for field in fields if field]
-        is_data = len(numbers) == len(HEADERLESS) and all(map(NUMBER.fullmatch, numbers))
-        return HEADERLESS if is_data and numbers[0].isdigit() else None
+        filled, numbers = sum(map(bool, fields)), sum(map(bool, map(NUMBER.fullmatch, fields)))
+        # One bad cell must not make the first row pass for a title.
+        is_data = len(fields) >= len(HEADERLESS) >= filled and numbers >= len(HEADERLESS) - 1
+        return HEADERLESS if is_data else None
 
     expected = "the columns x, y and z. Name them with --column, as in --column x=NAME"
     table = read_table(content, source, header, expected)
@@ -88,7 +90,7 @@ def read_point_table(content: bytes, source: str, mapped: dict[str, str]) -> Cap
     columns = _locate(table, mapped)
     if times is None and "time" in columns:
         times = in_seconds(table.times(columns["time"]))
-    counter = table.column(columns["frame"], required=True) if "frame" in columns else None
+    counter = table.whole_numbers(columns["frame"]) if "frame" in columns else None
     if (key := times if counter is None else counter) is None:
         raise InputError(
             f"{source} has no frame or time column. Name one with --column frame=NAME."

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from tasks.data.frames import Array
 PARQUET = b"PAR1"
 SEPARATORS = (",", ";", "\t", "|", " ")
 HEADER_SEARCH_LINES = 50
+THOUSANDS = r"[-+]?[1-9]\d{0,2}(,\d{3})+"
 
 HeaderFinder = Callable[[list[str]], list[str] | None]
 """A line's fields -> the columns' names, or None to look further.
@@ -43,6 +45,7 @@ class Table:
     names: list[str]
     cells: pd.DataFrame
     """Columns by position. The index is each row's line in the file."""
+    comma_separated: bool = False
 
     def find(self, *names: str) -> int | None:
         """The column with the first of `names` that there is. Exact case wins over any case."""
@@ -61,19 +64,29 @@ class Table:
         """Blank cells become NaN, unless the column is `required`."""
         cells = numbers = self.cells[index]
         if not pd.api.types.is_numeric_dtype(cells):
-            numbers = pd.to_numeric(
-                cells.astype(str).str.strip().str.replace(",", "."), errors="coerce"
-            )
+            text = cells.astype(str).str.strip()
+            commas = text[text.str.contains(",", na=False)]
+            if self.comma_separated and len(commas) and commas.str.fullmatch(THOUSANDS).all():
+                self._refuse(index, commas, "could have a decimal or a thousands comma in")
+            numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce")
         values = numbers.to_numpy(np.float64, na_value=np.nan)
-        if len(
-            bad := cells[~np.isfinite(values) if required else np.isnan(values) & cells.notna()]
-        ):
-            found = "nothing" if pd.isna(bad.iloc[0]) else repr(str(bad.iloc[0]))
-            raise InputError(
-                f"{self.source}, line {bad.index[0]}: column {self.names[index] or index + 1} "
-                f"needs a number, but holds {found}"
-            )
+        unusable = ~np.isfinite(values) if required else np.isnan(values) & cells.notna()
+        if unusable.any():
+            self._refuse(index, cells[unusable], "needs a number, but holds")
         return values
+
+    def whole_numbers(self, index: int) -> Array:
+        values = self.column(index, required=True)
+        if (broken := (values % 1 != 0) | (np.abs(values) > 2**53)).any():
+            self._refuse(index, self.cells[index][broken], "needs a whole number, but holds")
+        return values
+
+    def _refuse(self, index: int, cells: pd.Series, complaint: str) -> NoReturn:
+        found = "nothing" if pd.isna(cells.iloc[0]) else repr(str(cells.iloc[0]))
+        column = self.names[index] or index + 1
+        raise InputError(
+            f"{self.source}, line {cells.index[0]}: column {column} {complaint} {found}"
+        )
 
     def times(self, index: int) -> Array:
         """Numbers as they are; dates with times as seconds."""
@@ -97,15 +110,20 @@ def _read_parquet(content: bytes, source: object) -> Table:
 
 def _find_header(text: io.StringIO, header: HeaderFinder) -> tuple[list[str], str, int] | None:
     """The names, the separator and the first line of data, at which `text` is left."""
+    shapes_above = set()
     for number in range(1, HEADER_SEARCH_LINES + 1):
         start, line = text.tell(), text.readline(csv.field_size_limit() - 1)
         for separator in SEPARATORS:
             row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             fields = [field.strip() for field in row]
-            if names := header(fields):
-                if names != fields:
-                    text.seek(start)
-                return list(names), separator, number + (names == fields)
+            names, shape = header(fields), (separator, sum(map(bool, fields)))
+            if names == fields:
+                return fields, separator, number + 1
+            # Data under a line of its own shape has a header after all, with unknown names.
+            if names and shape not in shapes_above:
+                text.seek(start)
+                return list(names), separator, number
+            shapes_above.add(shape)
     return None
 
 
@@ -134,7 +152,7 @@ def read_table(content: bytes, source: object, header: HeaderFinder, expected: s
     cells.index += first_line
     if len(spare := cells.iloc[:, len(names) :].dropna(how="all")):
         raise InputError(f"{source}, line {spare.index[0]} has more fields than the header")
-    return Table(source, names, cells)
+    return Table(source, names, cells, separator == ",")
 
 
 def read_columns(content: bytes, source: object, names: Sequence[str]) -> Array:
