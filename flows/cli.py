@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,6 +12,7 @@ from typer import Argument, Option, Typer
 
 from flows import radar_commands
 from flows.options import Dataset, Name, Overrides, Presets, Raw
+from tasks.runtime import telemetry
 
 app = Typer(
     help="Forecast human motion from mmWave radar point clouds.",
@@ -28,14 +29,17 @@ app.add_typer(radar_commands.app)
 def orchestration() -> Iterator[None]:
     """The Prefect server that PREFECT_API_URL names, or else one for this command alone."""
     from flows.prefect_server import listen, prefect_server
-    from flows.project import enter_project
+    from flows.project import check_room, enter_project
 
     project = enter_project()
-    if "PREFECT_API_URL" in os.environ:
-        yield
-    else:
-        with prefect_server(project, listen(0)):
+    check_room(project)
+    own_server = "PREFECT_API_URL" not in os.environ
+    try:
+        with prefect_server(project, listen(0)) if own_server else nullcontext():
             yield
+    except Exception:
+        check_room(project)  # Then the error at hand is only a symptom.
+        raise
 
 
 @app.command()
@@ -133,6 +137,7 @@ def simulate(
 
 
 def main() -> None:
+    telemetry.switch_off()
     # A polite kill cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -8,11 +8,10 @@ from pathlib import Path
 from prefect import flow
 
 from flows import study as studies
-from flows.experiments import Study, parse_overrides, settings_for
+from flows.experiments import Overrides, Study, parse_overrides, settings_for
 from flows.pipeline import run_stages, show_mlflow_link, show_table, variant_flow
 from flows.project import enter_project
 from flows.runs import run_folder
-from flows.stages import StageError
 from mmpred_models.core.errors import InputError
 from tasks.publishing import store
 from tasks.publishing.run_labels import RunLabels
@@ -20,9 +19,10 @@ from tasks.reporting.terminal import print_result, print_table
 from tasks.runtime.workspace import digest
 
 
-def _default_name(*parts: str, changes: object) -> str:
+def _default_name(parts: list[str], changes: Overrides, raw: str | None) -> str:
     """The same command gets the same folder, and a different one does not overwrite it."""
-    return "-".join([*(Path(part).stem for part in parts), *[digest(changes)[:6]] * bool(changes)])
+    name = "-".join(Path(part).stem for part in parts)
+    return f"{name}-{digest([changes, raw])[:6]}" if changes or raw else name
 
 
 def _raw_path(raw: str | None) -> Path | None:
@@ -43,9 +43,7 @@ def run(
     if str(params.get("dataset")) not in params.get("datasets", {}):
         known = ", ".join(params.get("datasets", {}))
         raise InputError(f"there is no dataset {params.get('dataset')!r}. There are: {known}")
-    name = name or _default_name(
-        params["dataset"], *presets, changes=(changes or raw) and [changes, raw]
-    )
+    name = name or _default_name([params["dataset"], *presets], changes, raw)
     print_result(run_stages(project, params, RunLabels(name), _raw_path(raw)))
 
 
@@ -60,18 +58,19 @@ def ablate(
 ) -> None:
     project, changes, raw_path = enter_project(), parse_overrides(overrides), _raw_path(raw)
     data = str(settings_for(project, dataset, presets, changes).get("dataset"))
-    name = name or _default_name(study, data, *presets, changes=(changes or raw) and [changes, raw])
+    name = name or _default_name([study, data, *presets], changes, raw)
     cells = studies.plan(project, Study.load(study), name, dataset, [*presets], changes, [*seeds])
     experiment, parent, cells = studies.under_one_parent(project, name, cells)
 
     finished: dict[str, list[Path]] = defaultdict(list)
-    failures = []
+    failures, footing = [], studies.Footing()
     for number, cell in enumerate(cells, 1):
         print(f"\n== {cell.labels.name} ({number} of {len(cells)}) ==", flush=True)
         try:
             folder = variant_flow(project, cell.params, cell.labels, raw_path)
+            footing.check(cell, folder)
             finished[cell.variant].append(folder)
-        except StageError as error:
+        except InputError as error:
             failures.append(f"{cell.labels.name}: {error}")
 
     if finished:

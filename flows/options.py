@@ -9,7 +9,9 @@ Dataset = Annotated[str | None, Option(metavar="NAME", help="A dataset in params
 Raw = Annotated[str | None, Option(metavar="PATH", help="The download, if not in data/raw/.")]
 Presets = Annotated[
     list[str] | None,
-    Option("--preset", metavar="NAME", help="finetune, paper, quick, trial or a YAML file. Repeatable."),
+    Option(
+        "--preset", metavar="NAME", help="finetune, paper, quick, trial or a YAML file. Repeatable."
+    ),
 ]
 Overrides = Annotated[
     list[str] | None,

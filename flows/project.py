@@ -8,11 +8,12 @@ from pathlib import Path
 import mmpred_models
 import tasks
 from mmpred_models.core.errors import InputError
-from tasks.runtime import telemetry
+from tasks.runtime.stage import DISK_FULL
 
 TEMPLATE = Path(__file__).parent / "template"
 PACKAGES = {package.__name__: Path(package.__path__[0]) for package in (tasks, mmpred_models)}
 PROJECT = "MMPRED_PROJECT"
+LEAST_FREE_BYTES = 20 * 10**6
 DVC_CONFIG = "[core]\n    no_scm = true\n    analytics = false\n    check_update = false\n"
 
 
@@ -24,13 +25,18 @@ def enter_project() -> Path:
             f"{project} is not an mmpred project: it needs dvc.yaml, params.yaml and .dvc. "
             "Change to one, or make one with `mmpred init DIR`."
         )
-    telemetry.switch_off()
     os.environ[PROJECT] = str(project)
     # Stages run as `python`, which must be this one even if its environment is not activated.
     programs = str(Path(sys.executable).parent)
     if os.get_exec_path()[0] != programs:
         os.environ["PATH"] = os.pathsep.join([programs, *os.get_exec_path()])
     return project
+
+
+def check_room(folder: Path) -> None:
+    """DVC's and Prefect's databases hang or fail obscurely on a full disk, so stop before that."""
+    if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
+        raise InputError(DISK_FULL)
 
 
 def write_dvc_files(folder: Path, more_config: str = "") -> None:

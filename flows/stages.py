@@ -1,8 +1,10 @@
 """Run one DVC stage of a workspace, and follow its log."""
 
 import logging
+import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import chdir, suppress
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -12,15 +14,13 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from filelock import FileLock
 
+from flows.project import check_room
 from mmpred_models.core.errors import InputError
 from tasks.runtime.stage import FAILED, explain, log_path
 from tasks.runtime.workspace import Declaration, declarations, state_folder
 
 LOG_POLL_S = 0.5
-
-
-class StageError(InputError):
-    """A stage failed, and has said why in its log."""
+STOP_S = 5
 
 
 def stage_graph(workspace: Path) -> dict[str, list[str]]:
@@ -41,6 +41,20 @@ def _reproduce(stage: Declaration) -> None:
         repo.reproduce([stage.name], single_item=True)
 
 
+def _in_background(work: Callable[[], None]) -> Future[None]:
+    """Unlike a pool's, this thread does not keep the process alive: on a full disk DVC can hang."""
+    job: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            job.set_result(work())
+        except Exception as error:
+            job.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return job
+
+
 def _stop(stage: str) -> None:
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
@@ -59,14 +73,16 @@ def reproduce(workspace: Path, name: str, on_line: Callable[[str], None]) -> boo
             on_line(line)
 
     # A run that needs the same work waits here, then finds it in the cache.
-    with FileLock(state_folder(workspace, "locks") / stage.key()), ThreadPoolExecutor(1) as pool:
-        job = pool.submit(_reproduce, stage)
+    with FileLock(state_folder(workspace, "locks") / stage.key()):
+        check_room(workspace)
+        job = _in_background(lambda: _reproduce(stage))
         try:
-            while not job.done():
-                wait([job], LOG_POLL_S)
+            while not wait([job], LOG_POLL_S).done:
                 follow()
+                check_room(workspace)
         finally:
-            while not job.done():  # Interrupted or cancelled.
+            give_up = time.monotonic() + STOP_S
+            while not job.done() and time.monotonic() < give_up:
                 _stop(name)
                 wait([job], 0.05)
     follow()
@@ -77,5 +93,5 @@ def reproduce(workspace: Path, name: str, on_line: Callable[[str], None]) -> boo
         while cause.__cause__:
             cause = cause.__cause__
         said = "\n".join(lines).partition(FAILED)[2]
-        raise StageError(f"{name} failed: {said or explain(cause) or cause}") from error
+        raise InputError(f"{name} failed: {said or explain(cause) or cause}") from error
     return log.exists()

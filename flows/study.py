@@ -5,6 +5,7 @@ import json
 import statistics
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from flows.experiments import Overrides, Study, settings_for
 from flows.project import PACKAGES
@@ -71,6 +72,22 @@ def under_one_parent(project: Path, name: str, cells: list[Cell]) -> tuple[str, 
             experiment.client.set_terminated(parent := experiment.start_run(key, name, {}))
     cells = [replace(cell, labels=replace(cell.labels, parent=parent)) for cell in cells]
     return experiment.id, parent, cells
+
+
+class Footing:
+    """Keeps runs out of the table if the code or raw data changed between them."""
+
+    def __init__(self) -> None:
+        self.first: dict[str, Any] = {}
+
+    def check(self, cell: Cell, folder: Path) -> None:
+        dataset = cell.params["dataset"]
+        same_reader = digest([dataset, cell.params["datasets"][dataset]])
+        for name in (*PACKAGES, "data/manifest.json"):
+            content = content_of(folder / name)
+            if self.first.setdefault(name if name in PACKAGES else same_reader, content) != content:
+                what = name if name in PACKAGES else "the raw data"
+                raise InputError(f"{what} changed during the study. Run it again.")
 
 
 def write_tables(folder: Path, finished: dict[str, list[Path]]) -> list[list[str]]:

@@ -1,11 +1,16 @@
 """Kills, edits and a full disk: nothing is lost, and nothing is stale."""
 
+import math
 import os
 import resource
 import signal
+import threading
 
 import pytest
 from helpers import wait_for
+
+from flows import stages
+from mmpred_models.core.errors import InputError
 
 LONG = {"sampler.training.epochs": 60}
 STAGE = ("dvc", "repro", "-s", "train_sampler")
@@ -93,3 +98,16 @@ def test_a_full_disk_is_explained_and_keeps_the_earlier_result(project):
     assert "Traceback" not in output
     project.run("dvc", "checkout", "data/sampler")
     assert (project.path / WEIGHTS).read_bytes() == before
+
+
+def test_a_run_stops_when_the_disk_fills_even_if_dvc_hangs(project, monkeypatch):
+    def fill_the_disk_and_hang(_):
+        monkeypatch.setattr("flows.project.LEAST_FREE_BYTES", math.inf)
+        released.wait()
+
+    released = threading.Event()
+    monkeypatch.setattr(stages, "_reproduce", fill_the_disk_and_hang)
+    monkeypatch.setattr(stages, "STOP_S", 0.1)
+    with pytest.raises(InputError, match="the disk is full"):
+        stages.reproduce(project.path, "export", print)
+    released.set()

@@ -4,7 +4,11 @@ import csv
 import sqlite3
 from contextlib import closing
 
-from helpers import TRAINING, Project, stages_run_by_dvc
+import pytest
+from helpers import TRAINING, Project, stages_run_by_dvc, tiny_params
+
+from flows.study import COLUMNS, Cell, Footing, write_tables
+from mmpred_models.core.errors import InputError
 
 ALWAYS = {"manifest", "publish"}
 STUDY = """
@@ -74,8 +78,6 @@ def test_a_study_goes_on_past_a_failed_variant_and_shares_its_stages(project):
 
 
 def test_a_studys_table_gives_the_mean_and_spread_over_seeds(tmp_path):
-    from flows.study import COLUMNS, write_tables
-
     for name, value in (("a", 0.1), ("b", 0.3)):
         (tmp_path / name).mkdir()
         scores = ", ".join(f'"{column}": {value}' for column in COLUMNS)
@@ -93,3 +95,18 @@ def test_the_wrong_folder_is_explained(tmp_path):
 
 def test_init_overwrites_nothing(trained):
     assert "already has dvc.yaml" in trained.run("mmpred", "init", ".", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("edited", "named"), [("tasks", "tasks"), ("data/manifest.json", "raw data")]
+)
+def test_a_study_does_not_compare_runs_across_an_edit(tmp_path, edited, named):
+    (tmp_path / "data").mkdir()
+    for name in ("tasks", "mmpred_models", "data/manifest.json"):
+        (tmp_path / name).write_text("before")
+    footing, cell = Footing(), Cell("M1", tiny_params(), None)
+    footing.check(cell, tmp_path)
+    footing.check(cell, tmp_path)
+    (tmp_path / edited).write_text("after")
+    with pytest.raises(InputError, match=f"{named} changed during the study"):
+        footing.check(cell, tmp_path)

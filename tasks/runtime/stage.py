@@ -1,7 +1,6 @@
 """Run one stage so that its outputs are either whole and true to their inputs, or absent."""
 
 import errno
-import os
 import shutil
 import sys
 import time
@@ -20,6 +19,10 @@ LOGS = "logs"
 STAGING = "data/.staging"
 FAILED = "Error: "
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+DISK_FULL = (
+    "the disk is full. Earlier results are safe in the cache. Free some space, for example with "
+    "`mmpred remove` and `mmpred gc`, and run again."
+)
 
 
 class Stage:
@@ -100,10 +103,7 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, OSError) and error.errno in NO_ROOM:
-        return (
-            f"the disk is full ({os.strerror(error.errno)}). Earlier results are safe in the cache."
-            " Free some space, for example with `mmpred gc`, and run again."
-        )
+        return DISK_FULL
     return None
 
 
