@@ -1,5 +1,6 @@
 """Prefect's server on 127.0.0.1, inside this process so that it cannot outlive it."""
 
+import logging
 import os
 import socket
 import threading
@@ -26,6 +27,7 @@ def listen(port: int, option: str = "") -> socket.socket:
 
 def _configure(project: Path, address: str, ui: bool) -> None:
     home = state_folder(project, "prefect")
+    logging.raiseExceptions = False  # A log line that cannot be stored is not worth a traceback.
     os.environ.update(
         PREFECT_HOME=str(home),
         PREFECT_API_URL=f"{address}/api",

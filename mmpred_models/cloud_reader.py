@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mmpred_models.core.layers import Transformer, mlp, sinusoid
+from mmpred_models.core.layers import Transformer, mlp
 from mmpred_models.core.registry import ENCODERS, build
 from mmpred_models.core.settings import KeywordsOf, Settings
 
@@ -24,8 +24,10 @@ class CloudReader(nn.Module):
         self.encoder = build(ENCODERS, encoder)
         self.width: int = self.encoder.width
         self.xyzt = mlp(4, 64, self.width)
-        template = sinusoid(torch.arange(joints), self.width)
-        self.joint_tokens = nn.Parameter(template) if reads == "joints" else None
+        # Tokens that start alike take thousands of steps to learn to look at different points.
+        self.joint_tokens = (
+            nn.Parameter(torch.randn(joints, self.width)) if reads == "joints" else None
+        )
         self.transformer = Transformer(self.width, **transformer)
 
     def forward(self, points: Tensor, visible: Tensor) -> Tensor:

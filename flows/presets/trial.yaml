@@ -8,7 +8,7 @@ set:
   datasets.simulated.clouds.points: 16
   pose.training.epochs: 7
   pose.training.batch: 2
-  pose.training.lr: 0.0003
+  pose.training.lr: 0.0002
   pose.training.decay: linear
   refine.training.epochs: 2
   refine.training.batch: 4

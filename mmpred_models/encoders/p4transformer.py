@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from mmpred_models.core.neighbours import farthest_points, gather, nearest
 from mmpred_models.core.points import POINT_COLUMNS
 from mmpred_models.core.settings import Positive, Size
-from mmpred_models.encoders import Tokens
+from mmpred_models.encoders import POSITION_GAIN, Tokens
 
 
 class Encoder(nn.Module):
@@ -43,7 +43,7 @@ class Encoder(nn.Module):
         features = torch.stack([self._around(anchors, *frames_at(lag), lag) for lag in (-1, 0, 1)])
         return Tokens(
             features.amax(0).nan_to_num(neginf=0.0).reshape(batch, -1, self.width),
-            anchors.reshape(batch, -1, 3),
+            POSITION_GAIN * anchors.reshape(batch, -1, 3),
             centres.repeat_interleave(self.anchors),
             centre_visible.gather(1, rows).reshape(batch, -1),
         )

@@ -10,7 +10,7 @@ from mmpred_models.core.layers import mlp
 from mmpred_models.core.neighbours import gather, nearest
 from mmpred_models.core.points import POINT_COLUMNS
 from mmpred_models.core.settings import Size
-from mmpred_models.encoders import Tokens
+from mmpred_models.encoders import POSITION_GAIN, Tokens
 
 
 class VectorAttention(nn.Module):
@@ -55,6 +55,7 @@ class Encoder(nn.Module):
         self.widen = nn.ModuleList(_widen(*pair) for pair in pairwise(widths))
 
     def forward(self, points: Tensor, visible: Tensor) -> Tokens:
+        points = torch.cat([POSITION_GAIN * points[..., :3], points[..., 3:]], -1)
         batch, frames, count, channels = points.shape
         clouds = points.reshape(batch if self.merge_frames else batch * frames, -1, channels)
         xyz = clouds[..., :3]
