@@ -47,11 +47,12 @@ def multimodal(
 
     One window at a time, so memory grows with the number of windows and not with its square.
     """
-    by_frame = all_truth.flatten(2).transpose(0, 1).double()
+    truth = all_truth.flatten(2)
     scores = []
     for samples, last_pose in zip(futures, last_poses, strict=True):
         similar = pose_distance(all_last_poses, last_pose) < SIMILAR_POSE_M
-        gaps = torch.cdist(samples.flatten(2).transpose(0, 1).double(), by_frame[:, similar])
+        pair = (each.transpose(0, 1).double() for each in (samples.flatten(2), truth[similar]))
+        gaps = torch.cdist(*pair)
         scores.append(torch.stack([gaps.mean(0).amin(0).mean(), gaps[-1].amin(0).mean()]))
     mmade, mmfde = torch.stack(scores).float().T
     return mmade, mmfde

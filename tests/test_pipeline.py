@@ -18,6 +18,7 @@ def test_a_first_run_says_what_it_found_and_that_it_is_simulated(trained):
     ending = trained.first_output.partition("Running stage 'publish'")[2]
     for expected in ("simulated", "ADE", "data/model", "report.html"):
         assert expected in ending
+    assert "Warning" not in trained.first_output
     metrics = trained.json("metrics.json")
     assert (metrics["dataset"], metrics["test"]["windows"]) == ("simulated", 24)
     assert set(trained.json("data/evaluation/breakdown.json")["test"]) == {"subject", "action"}

@@ -13,7 +13,8 @@ from mmpred_models.core.spec import DataSpec
 BODY_RADIUS_M = 0.6
 FEWEST_MOVING_POINTS = 8
 RECENT_FRAMES = 3
-CANDIDATES = 64
+CANDIDATES, WITNESSES = 64, 512
+"""In finding the person, this many points are tried, each against this many others."""
 STATIC_WEIGHT = 0.01
 """A room's furniture can outnumber a person's points, but it does not move."""
 
@@ -49,6 +50,10 @@ def _spread(frames: Tensor, valid: Tensor) -> Tensor:
 
 def _find_person(frames: Tensor, valid: Tensor, priority: Tensor) -> Tensor:
     """(..., 1, 2): the ground position of the point with the most movement around it."""
+    if frames.shape[-2] > WITNESSES:
+        sample = _first(priority, WITNESSES)
+        frames, valid = _take(frames, sample), valid.gather(-1, sample)
+        priority = priority.gather(-1, sample)
     ground = frames[..., :2]
     rows = _first(priority, CANDIDATES)
     candidates = _take(ground, rows)

@@ -1,15 +1,13 @@
 """The model as MLflow loads it: from this file and safetensors, with no pickle."""
 
-import warnings
-
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
-# MLflow reads a type hint on the input as a table's schema, and radar is an array.
-warnings.filterwarnings("ignore", ".*Add type hints to the `predict` method")
-
 
 class RadarForecaster(PythonModel):
+    # MLflow reads a type hint on the input as a table's schema, and radar is an array.
+    _skip_type_hint_validation = True
+
     def load_context(self, context: PythonModelContext) -> None:
         from mmpred_models import Forecaster
 
