@@ -1,8 +1,11 @@
 """List runs, remove them, and free the disk space that no run needs."""
 
 import json
+import logging
 import os
+import re
 import shutil
+import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
@@ -74,28 +77,37 @@ def remove(project: Path, names: list[str]) -> None:
                     shutil.rmtree(each)
 
 
+def _hashes_in_locks(project: Path, in_git: bool) -> set[str]:
+    """Those named by a run's dvc.lock, or by any committed version of the project's DVC files."""
+    locks = [lock.read_bytes() for run in all_runs(project) if (lock := run / "dvc.lock").exists()]
+    if in_git:
+        history = ["git", "log", "--all", "-m", "--patch", "--text", "--", "*dvc.lock", "*.dvc"]
+        locks.append(subprocess.check_output(history, cwd=project))
+    return {found.decode() for found in re.findall(rb"md5: '?(\w{32}(?:\.dir)?)", b"".join(locks))}
+
+
 def collect_garbage(project: Path, checkpoints: bool) -> int:
-    """Drop what no run, commit or the project itself refers to. Returns the bytes freed."""
+    """Returns the bytes freed. `dvc gc` cannot mix a project in git with runs that are not."""
     from dvc.repo import Repo
     from dvc.scm import NoSCM
+    from dvc_data.hashfile.gc import gc
+    from dvc_data.hashfile.hash_info import HashInfo
+    from dvc_data.hashfile.tree import Tree
 
+    logging.getLogger("dvc").setLevel(logging.ERROR)
     resume = state_folder(project, "resume")
     with cleaning_lock(project):
         busy = [FileLock(path) for path in state_folder(project, "locks").glob("*.running")]
-        with (
-            _idle(busy, "a run is in progress. Try again when it ends."),
-            Repo(str(project)) as repo,
-        ):
+        refusal = "a run is in progress. Try again when it ends."
+        with _idle(busy, refusal), Repo(str(project)) as repo, repo.lock:
             cache = Path(repo.cache.local_cache_dir)
             before = _size(cache) + _size(resume)
-            history = not isinstance(repo.scm, NoSCM) and not repo.scm.no_commits
-            repo.gc(
-                workspace=True,
-                all_commits=history,
-                all_experiments=history,
-                repos=[str(run) for run in all_runs(project) if (run / "dvc.lock").exists()],
-                force=True,
-            )
+            hashes = _hashes_in_locks(project, not isinstance(repo.scm, NoSCM))
+            needed = {HashInfo("md5", each) for each in hashes if repo.cache.local.exists(each)}
+            folders = [Tree.load(repo.cache.local, each) for each in needed if each.isdir]
+            needed.update(file for folder in folders for *_, file in folder)
+            needed.update(*repo.used_objs(force=True).values())
+            gc(repo.cache.local, needed)
             if checkpoints:
                 shutil.rmtree(resume)
             return before - _size(cache) - _size(resume)

@@ -14,10 +14,18 @@ from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Settings
 from tasks.publishing import store
 from tasks.publishing.run_labels import FILE, RunLabels
-from tasks.reporting.labels import METRICS, SCORED_SPLITS, formatted
+from tasks.reporting.labels import SCORED_SPLITS, formatted
 from tasks.runtime.workspace import content_of, digest, flatten
 
-COLUMNS = ("ade", "fde", "apd", "mean_ade", "limb_error", "limb_jitter", "history_mpjpe_mm")
+COLUMNS = {
+    "ade": "ADE",
+    "fde": "FDE",
+    "apd": "APD",
+    "mean_ade": "Mean's ADE",
+    "limb_error": "Limb %",
+    "limb_jitter": "Jitter %",
+    "history_mpjpe_mm": "History mm",
+}
 MAX_RUNS = 1000
 
 
@@ -112,7 +120,7 @@ def write_tables(folder: Path, finished: dict[str, list[Path]]) -> list[list[str
         rows.append(row)
         records.append(record)
 
-    rows.insert(0, ["Variant", "Data", "Split", "Seeds", *(METRICS[metric] for metric in COLUMNS)])
+    rows.insert(0, ["Variant", "Data", "Split", "Seeds", *COLUMNS.values()])
     lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
     (folder / "table.md").write_text(
         "".join(f"| {' | '.join(line)} |\n" for line in lines), "utf-8"

@@ -1,5 +1,7 @@
 """The pipeline under `dvc repro`."""
 
+import subprocess
+
 import grimp
 import numpy as np
 import pandas as pd
@@ -109,6 +111,13 @@ def test_a_diverging_network_stops_with_advice(project):
     output = project.run("dvc", "repro", "-s", "train_sampler", fails=True)
     assert "train_sampler diverged in epoch 1" in output
     assert not (project.path / "data/sampler").exists()
+
+
+def test_dvc_finds_one_pipeline_in_the_checkout():
+    listed = subprocess.check_output(
+        ["dvc", "stage", "list", "--all", "--name-only"], cwd=ROOT, text=True
+    )
+    assert listed.split() == list(declarations(ROOT))
 
 
 def test_each_stage_depends_on_all_the_code_that_it_imports():

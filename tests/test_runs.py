@@ -55,6 +55,19 @@ def test_runs_share_the_cache_with_dvc_and_each_other_and_survive_cleaning(proje
     assert "Freed 0.0" not in project.run("mmpred", "gc"), "the first sampler is no longer needed"
 
 
+def test_cleaning_a_project_in_git_keeps_what_its_commits_need(project):
+    project.run("git", "init")
+    project.run("dvc", "config", "--unset", "core.no_scm")
+    project.run("git", "add", "dvc.yaml", "dvc.lock", "params.yaml", ".dvc/config")
+    project.run(
+        "git", "-c", "user.name=Test", "-c", "user.email=t@example.invalid", "commit", "-mA"
+    )
+    (project.path / "dvc.lock").unlink()
+    assert "Freed 0.0" in project.run("mmpred", "gc")
+    project.run("git", "update-ref", "-d", "HEAD")
+    assert "Freed 0.0" not in project.run("mmpred", "gc")
+
+
 def test_a_study_goes_on_past_a_failed_variant_and_shares_its_stages(project):
     (project.path / "study.yaml").write_text(STUDY)
     output = project.run("mmpred", "ablate", "study.yaml", "--name", "s", fails=True)
