@@ -47,7 +47,8 @@ def _in_background(work: Callable[[], None]) -> Future[None]:
 
     def run() -> None:
         try:
-            job.set_result(work())
+            work()
+            job.set_result(None)
         except Exception as error:
             job.set_exception(error)
 

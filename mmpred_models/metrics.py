@@ -51,8 +51,8 @@ def multimodal(
     scores = []
     for samples, last_pose in zip(futures, last_poses, strict=True):
         similar = pose_distance(all_last_poses, last_pose) < SIMILAR_POSE_M
-        pair = (each.transpose(0, 1).double() for each in (samples.flatten(2), truth[similar]))
-        gaps = torch.cdist(*pair)
+        by_frame = samples.flatten(2).transpose(0, 1).double()
+        gaps = torch.cdist(by_frame, truth[similar].transpose(0, 1).double())
         scores.append(torch.stack([gaps.mean(0).amin(0).mean(), gaps[-1].amin(0).mean()]))
     mmade, mmfde = torch.stack(scores).float().T
     return mmade, mmfde
