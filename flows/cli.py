@@ -1,5 +1,7 @@
 """The `mmpred` command. Each command imports what it needs itself, so that --help is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -112,8 +114,8 @@ def remove(names: Annotated[list[str], Argument(metavar="NAME...")]) -> None:
     print("Removed. `mmpred gc` frees the cache that they used.")
 
 
-@app.command()
-def gc(
+@app.command("gc")
+def free_space(
     checkpoints: Annotated[
         bool, Option("--checkpoints", help="Also drop interrupted trainings' checkpoints.")
     ] = False,
@@ -138,6 +140,9 @@ def simulate(
 
 def main() -> None:
     telemetry.switch_off()
+    # Importing Prefect or PyTorch makes millions of lasting objects; sweeping them costs seconds.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # A polite kill cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

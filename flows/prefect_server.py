@@ -33,6 +33,7 @@ def _configure(project: Path, address: str, ui: bool) -> None:
         PREFECT_API_URL=f"{address}/api",
         PREFECT_UI_URL=address,
         PREFECT_SERVER_UI_ENABLED=str(ui),
+        PREFECT_SERVER_REGISTER_BLOCKS_ON_START=str(ui),
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
         PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
         # By default any web page that the user has open could start flows here.

@@ -1,10 +1,12 @@
 """Stage: score the exported model on raw frames, through `Forecaster` as users call it."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
@@ -69,7 +71,9 @@ def score(
     rows = starts[:, None] + spec.lead_in + torch.arange(spec.history + spec.future)
     poses = from_pelvis(torch.from_numpy(frames.poses())[rows])
     history, future = poses.split([spec.history, spec.future], 1)
-    scores, horizons = [], []
+    # Plain numbers: small tensors kept between large ones would stop the heap from shrinking.
+    scores: dict[str, list[Any]] = defaultdict(list)
+    errors: dict[str, list[Any]] = defaultdict(list)
     for index, batch in enumerate(torch.arange(len(starts)).split(WINDOWS_PER_SEED)):
         radar = frames.windows(starts[batch].tolist(), spec.radar_frames)
         forecast = forecaster.predict(radar, samples, seed * 2**32 + index)
@@ -77,15 +81,14 @@ def score(
             torch.from_numpy(forecast.futures), history[batch, -1], history[:, -1], future
         )
         scored = window_scores(forecast, history[batch], future[batch], spec.skeleton)
-        scores.append(scored | {"mmade": mmade, "mmfde": mmfde})
-        horizons.append(horizon_errors(forecast, future[batch]))
+        for name, values in (scored | {"mmade": mmade, "mmfde": mmfde}).items():
+            scores[name] += values.tolist()
+        for name, values in horizon_errors(forecast, future[batch]).items():
+            errors[name] += values.tolist()
 
-    def joined(batches: list[dict[str, Tensor]]) -> dict[str, Tensor]:
-        return {name: torch.cat([batch[name] for batch in batches]).double() for name in batches[0]}
-
-    horizon = pd.DataFrame({name: errors.mean(0) for name, errors in joined(horizons).items()})
+    horizon = pd.DataFrame({name: np.mean(values, 0) for name, values in errors.items()})
     horizon.insert(0, "seconds", ((horizon.index + 1) * spec.period_s).round(4))
-    return pd.DataFrame(joined(scores)), horizon
+    return pd.DataFrame(scores), horizon
 
 
 def summary(scores: pd.DataFrame) -> dict[str, Any]:

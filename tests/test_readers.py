@@ -85,7 +85,7 @@ def test_mars_reads_the_same_however_it_is_placed(download, way):
 
 
 def test_mars_problems_are_named(download):
-    with pytest.raises(InputError, match=r"github.com/SizheAn/MARS.*data/raw/mars/"):
+    with pytest.raises(InputError, match=r"github.com/SizheAn/MARS.*\nPut it in data/raw/mars/"):
         read_mars()
     place(download, "folder")
     with pytest.raises(InputError, match=r"no synced_data/woutlier/subject3/.*radar_data_train"):

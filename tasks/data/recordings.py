@@ -94,8 +94,8 @@ def open_dataset(name: str, block: Settings) -> tuple[BaseReader, dict[str, RawF
         reader.marks.insert(0, "simulated")
     if not files:
         raise InputError(
-            f"found no {name} recordings in {root.resolve()}. {reader.download} Put it in {root}/ "
-            "as it comes: a zip, an unpacked folder, or a link to either."
+            f"found no {name} recordings in {root.resolve()}. {reader.download}\n"
+            f"Put it in {root}/ as it comes: a zip, an unpacked folder, or a link to either."
         )
     return reader, files
 

@@ -29,7 +29,7 @@ class Reader(BaseReader):
 
     period_s = 0.1
     radar_height_m = 1.0
-    download = "Download https://github.com/SizheAn/MARS/archive/refs/heads/main.zip."
+    download = "Download https://github.com/SizheAn/MARS/archive/refs/heads/main.zip"
 
     def __init__(self, *, subjects: list[Size], train_on: Literal["train", "validate"]) -> None:
         super().__init__()

@@ -27,7 +27,7 @@ LABEL_CROP_M = 1.6
 
 class Reader(BaseReader):
     period_s = 1 / 15
-    download = "Request mmBody from its authors: https://github.com/Chen3110/mmBody."
+    download = "Request mmBody from its authors: https://github.com/Chen3110/mmBody"
 
     def __init__(self, *, validation_share: Share, crop_around: Literal["radar", "label"]) -> None:
         super().__init__()

@@ -26,7 +26,7 @@ IMPLAUSIBLE = 1e4
 
 class Reader(BaseReader):
     period_s = 0.1
-    download = "Download MM-Fi from https://github.com/ybhbingo/MMFi_dataset."
+    download = "Download MM-Fi from https://github.com/ybhbingo/MMFi_dataset"
     lead_in = 4
     filtered = False
 

@@ -9,7 +9,7 @@ from tasks.datasets import mmfi
 class Reader(mmfi.Reader):
     download = (
         "Download MM-Fi's filtered_mmwave release, and the main one for its ground_truth.npy "
-        "files, from https://github.com/ybhbingo/MMFi_dataset."
+        "files, from https://github.com/ybhbingo/MMFi_dataset"
     )
     lead_in = 0
     filtered = True
