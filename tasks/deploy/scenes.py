@@ -19,7 +19,9 @@ def forecast_scene(
     """The newest frame of `window` (frames, points, 5), the pose now, and the last futures."""
     pose, moving = forecast.history[index, -1], window[window[..., 3] != 0]
     # The model gives poses from the pelvis, so the cloud is placed around them by estimate.
-    pelvis = np.median(moving[:, :3], 0) if len(moving) else np.array(spec.home)
+    pelvis = (
+        np.quantile(moving[:, :3], [0.2, 0.8], 0).mean(0) if len(moving) else np.array(spec.home)
+    )
     if spec.radar_height_m is not None:
         pelvis[2] = ANKLE_HEIGHT_M - spec.radar_height_m - pose[:, 2].min()
     cloud = window[-1, window[-1].any(1), :3] - pelvis
