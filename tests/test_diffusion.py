@@ -86,7 +86,7 @@ def test_proposals_find_both_futures_and_their_odds():
     settings = tiny_params()["sampler"]["network"] | {"guesses": 2, "width": 32}
     sampler, (evidence, _, future) = build(SAMPLERS, settings, make_spec(), None), two_futures()
     centre = future.mean(0).expand_as(future)[:, None]
-    fit(sampler, lambda: sampler.loss(evidence, centre, future), 300)
+    fit(sampler, lambda: sampler.loss(evidence, centre, future), 1000)
     guesses, weights = sampler(evidence, centre, 2)
     torch.testing.assert_close(guesses[0], future[[1, 0]], atol=0.06, rtol=0)
     assert weights[0].tolist() == pytest.approx([0.75, 0.25], abs=0.08)
