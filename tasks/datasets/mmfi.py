@@ -85,7 +85,7 @@ class Reader(BaseReader):
                 f"no recording has both radar frames and a ground_truth.npy; found only files like "
                 f"{next(iter(files.values()))}. {self.download}"
             )
-        self.notes["recordings in which Doppler was taken from the column set for it"] += len(whole)
+        self.notes[f"recordings with Doppler assumed in column {self.channels[0]}"] += len(whole)
         for (subject, action), split in self._splits(whole).items():
             yield self._segment(found[subject, action], subject, action, split)
 
