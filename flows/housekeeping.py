@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from flows.runs import NEXT, RUNS, all_runs, cleaning_lock, is_finished, run_folder, run_lock
 from mmpred_models.core.errors import InputError
 from tasks.publishing.run_labels import FILE
-from tasks.reporting.labels import SCORED_SPLITS, formatted
+from tasks.reporting.labels import formatted, scored_splits
 from tasks.runtime.workspace import state_folder
 
 
@@ -43,7 +43,7 @@ def run_rows(project: Path) -> list[list[str]]:
         )
         if is_finished(folder):
             metrics = json.loads((folder / "metrics.json").read_bytes())
-            split = [name for name in SCORED_SPLITS if name in metrics][-1]
+            split = scored_splits(metrics)[-1]
             scores = [formatted(name, metrics[split][name]) for name in ("ade", "fde")]
             state, result = "finished", [f"{metrics['dataset']} ({split})", *scores]
         name = str(folder.relative_to(project / RUNS))

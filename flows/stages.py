@@ -74,7 +74,7 @@ def reproduce(workspace: Path, name: str, on_line: Callable[[str], None]) -> boo
             on_line(line)
 
     # A run that needs the same work waits here, then finds it in the cache.
-    with FileLock(state_folder(workspace, "locks") / stage.key()):
+    with FileLock(state_folder(workspace, "locks") / stage.key(stage.inputs())):
         check_room(workspace)
         job = _in_background(lambda: _reproduce(stage))
         try:

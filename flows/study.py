@@ -14,7 +14,7 @@ from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Settings
 from tasks.publishing import store
 from tasks.publishing.run_labels import FILE, RunLabels
-from tasks.reporting.labels import SCORED_SPLITS, formatted
+from tasks.reporting.labels import formatted, scored_splits
 from tasks.runtime.workspace import content_of, digest, flatten
 
 COLUMNS = {
@@ -91,11 +91,14 @@ class Footing:
     def check(self, cell: Cell, folder: Path) -> None:
         dataset = cell.params["dataset"]
         same_reader = digest([dataset, cell.params["datasets"][dataset]])
-        for name in (*PACKAGES, "data/manifest.json"):
-            content = content_of(folder / name)
-            if self.first.setdefault(name if name in PACKAGES else same_reader, content) != content:
-                what = name if name in PACKAGES else "the raw data"
-                raise InputError(f"{what} changed during the study. Run it again.")
+        for package in PACKAGES:
+            self._same(package, folder / package, package)
+        self._same(same_reader, folder / "data/manifest.json", "the raw data")
+
+    def _same(self, key: str, path: Path, what: str) -> None:
+        content = content_of(path)
+        if self.first.setdefault(key, content) != content:
+            raise InputError(f"{what} changed during the study. Run it again.")
 
 
 def write_tables(folder: Path, finished: dict[str, list[Path]]) -> list[list[str]]:
@@ -103,7 +106,7 @@ def write_tables(folder: Path, finished: dict[str, list[Path]]) -> list[list[str
     rows, records = [], []
     for variant, runs in finished.items():
         results = [json.loads((run / "metrics.json").read_bytes()) for run in runs]
-        split = [name for name in SCORED_SPLITS if name in results[0]][-1]
+        split = scored_splits(results[0])[-1]
         record = {
             "variant": variant,
             "data": results[0]["dataset"],

@@ -13,7 +13,7 @@ from mmpred_models.core.poses import from_pelvis, without_pelvis
 from mmpred_models.forecaster import Forecaster
 from tasks.data.frames import Array, FrameTable
 from tasks.reporting import diagnostics, figures
-from tasks.reporting.labels import METRICS, SCORED_SPLITS, TRAINED_PARTS, formatted
+from tasks.reporting.labels import METRICS, TRAINED_PARTS, formatted, scored_splits
 from tasks.reporting.pages import render, scene
 from tasks.runtime.stage import Stage, run_stage
 
@@ -88,7 +88,7 @@ def diagnostic_charts(
 
 def report(stage: Stage) -> None:
     metrics = json.loads(Path("metrics.json").read_bytes())
-    splits = [name for name in SCORED_SPLITS if name in metrics]
+    splits = scored_splits(metrics)
     windows = pd.read_parquet(EVALUATION / "windows.parquet", filters=[("split", "=", splits[-1])])
     forecaster, frames = Forecaster.load("data/model"), FrameTable(Path("data/ingested/frames"))
     poses = frames.poses()

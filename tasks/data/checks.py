@@ -6,12 +6,12 @@ import numpy as np
 
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.skeleton import Skeleton
+from tasks.captures.oddities import FARTHEST_M
 from tasks.data.frames import Array
 from tasks.data.recordings import Segment
 
 ALL_BONES_M = (1.0, 12.0)
 """An adult's add up to about 4 m."""
-FARTHEST_M = 50.0
 FEWEST_POINTS = 100
 SAMPLED_FRAMES = 300
 APART_M, TOGETHER_M = 1.2, 0.6

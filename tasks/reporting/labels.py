@@ -1,5 +1,7 @@
 """What results are called wherever people read them."""
 
+from collections.abc import Container
+
 METRICS = {
     "ade": "ADE",
     "fde": "FDE",
@@ -17,7 +19,6 @@ METRICS = {
     "repeat_true_fde": "FDE, repeating the true last pose",
     "windows": "Windows",
 }
-SCORED_SPLITS = ("validation", "test")
 TRAINED_PARTS = {
     "pose": ("TPR regressor", "MPJPE (mm)"),
     "refine": ("TPR refiner", "MPJPE (mm)"),
@@ -26,6 +27,11 @@ TRAINED_PARTS = {
     "sampler": ("Sampler", "ADE"),
 }
 """Each part's name, and what its checkpoint is chosen by."""
+
+
+def scored_splits(metrics: Container[str]) -> list[str]:
+    """Those in a metrics.json. The last is the one to show where there is room for only one."""
+    return [name for name in ("validation", "test") if name in metrics]
 
 
 def formatted(metric: str, value: float) -> str:

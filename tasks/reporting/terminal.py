@@ -9,13 +9,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tasks.reporting.labels import METRICS, SCORED_SPLITS, formatted
+from tasks.reporting.labels import METRICS, formatted, scored_splits
 
 
 def metrics_rows(workspace: Path) -> list[list[str]]:
     """The header, then a row per metric."""
     metrics = json.loads((workspace / "metrics.json").read_bytes())
-    splits = [name for name in SCORED_SPLITS if name in metrics]
+    splits = scored_splits(metrics)
     return [
         [f"{metrics['dataset']}; best of {metrics['samples']}", *splits],
         *(

@@ -13,7 +13,7 @@ from filelock import FileLock
 from mmpred_models.core.errors import InputError
 from tasks import IMPORTED_AT
 from tasks.runtime.watchdog import exit_with_dvc
-from tasks.runtime.workspace import Declaration, declarations, digest, state_folder
+from tasks.runtime.workspace import Declaration, declarations, state_folder
 
 LOGS = "logs"
 STAGING = "data/.staging"
@@ -37,7 +37,7 @@ class Stage:
             for file in (dep, *dep.rglob("*.py"))
             if file.suffix == ".py" and IMPORTED_AT < file.stat().st_mtime <= time.time()
         }
-        self.key = f"{self.name}-{digest(self.inputs)}"
+        self.key = declaration.key(self.inputs)
         self.staging = Path(STAGING, self.name)
         self.resume = state_folder(Path(), "resume") / self.key
         """Kept if the stage dies, and found again only by the same settings, inputs and code."""

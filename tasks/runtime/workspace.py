@@ -82,9 +82,9 @@ class Declaration:
         contents = {dep: content_of(self.workspace / dep) for dep in self.deps}
         return {name: digest(value) for name, value in (self.settings | contents).items()}
 
-    def key(self) -> str:
+    def key(self, inputs: dict[str, str]) -> str:
         """Equal for the same work in any workspace."""
-        return f"{self.name}-{digest(self.inputs())}"
+        return f"{self.name}-{digest(inputs)}"
 
 
 def declarations(workspace: Path, *only: str) -> dict[str, Declaration]:

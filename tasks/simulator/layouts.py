@@ -14,12 +14,12 @@ from tasks.data import mmfi_layout
 from tasks.data.frames import Array
 from tasks.data.joints import SMPL_X
 from tasks.data.recordings import SIMULATED_MARKER
+from tasks.datasets.mmbody import SCENES
 from tasks.simulator.movements import MOVEMENTS, Person
 from tasks.simulator.radar import Radar
 
 ABSENT_FILTERED_SHARE = 0.18
 CAMERA_OFFSET_M = (0.05, 0.1, -0.15)
-MMBODY_SCENES = ("lab1", "lab2", "furnished", "rain", "smoke", "poor_lighting", "occlusion")
 SIDESTEP_M = 0.25
 ROOM_M = ((-4, 0.5, -1), (4, 7, 1.8))
 
@@ -75,7 +75,7 @@ def write_mmbody(folder: Path, train: int, test: int, frames: int, points: int =
     """`train` sequences, and `test` more spread over the scenes."""
     _mark(folder)
     names = [f"train/sequence_{number}" for number in range(train)]
-    names += [f"test/{MMBODY_SCENES[i % 7]}/sequence_{i // 7}" for i in range(test)]
+    names += [f"test/{SCENES[i % len(SCENES)]}/sequence_{i // len(SCENES)}" for i in range(test)]
     for index, name in enumerate(names):
         for sensor in ("radar", "mesh"):
             (folder / name / sensor).mkdir(parents=True)
