@@ -3,8 +3,13 @@ stages:
   manifest:
     cmd: python -m tasks.manifest
     always_changed: true
-    params: [init_from]
-    outs: [data/manifest.json, data/initial]
+    params:
+      - init_from
+      - history
+      - supplied_poses
+      - forecaster
+      - forecasters.${forecaster}.fdm
+    outs: [data/manifest.json, data/initial, data/supplied.parquet, data/needs]
 
   ingest:
     cmd: python -m tasks.ingest
@@ -25,12 +30,14 @@ stages:
     deps:
       - data/ingested
       - data/initial
+      - data/supplied.parquet
       - tasks/window.py
       - tasks/training/initial.py
+      - tasks/captures
       - tasks/data
       - tasks/runtime
       - mmpred_models/core
-    params: [dataset, "datasets.${dataset}"]
+    params: [dataset, "datasets.${dataset}", left_out]
     outs: [data/windows]
 
   train_pose:
@@ -38,6 +45,7 @@ stages:
     deps:
       - data/windows
       - data/initial
+      - data/needs/pose
       - tasks/train_pose.py
       - mmpred_models/tpr/pose.py
       - mmpred_models/cloud_reader.py
@@ -47,8 +55,8 @@ stages:
       - tasks/data/frames.py
       - tasks/runtime
       - mmpred_models/core
-    params: [seed, device, augment, pose]
-    outs: [data/pose]
+    params: [seed, device, parallel, augment, pose, "datasets.${dataset}.defaults"]
+    outs: [data/pose, data/effort/pose.json]
 
   train_refine:
     cmd: python -m tasks.train_refine
@@ -56,6 +64,7 @@ stages:
       - data/windows
       - data/pose
       - data/initial
+      - data/needs/refine
       - tasks/train_refine.py
       - mmpred_models/tpr
       - mmpred_models/diffusion
@@ -66,14 +75,15 @@ stages:
       - tasks/data/frames.py
       - tasks/runtime
       - mmpred_models/core
-    params: [seed, device, augment, refine]
-    outs: [data/refine]
+    params: [seed, device, parallel, augment, refine, "datasets.${dataset}.defaults"]
+    outs: [data/refine, data/effort/refine.json]
 
   train_fdm:
     cmd: python -m tasks.train_fdm
     deps:
       - data/windows
       - data/initial
+      - data/needs/fdm
       - tasks/train_fdm.py
       - mmpred_models/fdm.py
       - mmpred_models/cloud_reader.py
@@ -83,8 +93,8 @@ stages:
       - tasks/data/frames.py
       - tasks/runtime
       - mmpred_models/core
-    params: [seed, device, augment, fdm]
-    outs: [data/fdm]
+    params: [seed, device, parallel, augment, fdm, "datasets.${dataset}.defaults"]
+    outs: [data/fdm, data/effort/fdm.json]
 
   encode:
     cmd: python -m tasks.encode
@@ -104,7 +114,7 @@ stages:
       - tasks/data/frames.py
       - tasks/runtime
       - mmpred_models/core
-    params: [seed, device, augment, encode]
+    params: [seed, device, augment, encode, "datasets.${dataset}.defaults"]
     outs: [data/encoded]
 
   train_forecaster:
@@ -121,8 +131,16 @@ stages:
       - tasks/data/frames.py
       - tasks/runtime
       - mmpred_models/core
-    params: [seed, device, forecaster, "forecasters.${forecaster}"]
-    outs: [data/forecaster]
+    params:
+      - seed
+      - device
+      - parallel
+      - augment
+      - forecaster
+      - forecasters.${forecaster}.network
+      - forecasters.${forecaster}.training
+      - datasets.${dataset}.defaults
+    outs: [data/forecaster, data/effort/forecaster.json]
 
   train_sampler:
     cmd: python -m tasks.train_sampler
@@ -132,7 +150,7 @@ stages:
       - data/forecaster
       - data/initial
       - tasks/train_sampler.py
-      - mmpred_models/samplers/${sampler.network.name}.py
+      - mmpred_models/samplers
       - mmpred_models/forecasters/${forecaster}.py
       - mmpred_models/motion
       - mmpred_models/diffusion
@@ -140,22 +158,41 @@ stages:
       - tasks/data/frames.py
       - tasks/runtime
       - mmpred_models/core
-    params: [seed, device, sampler]
-    outs: [data/sampler]
+    params:
+      - seed
+      - device
+      - parallel
+      - augment
+      - samples
+      - forecaster
+      - forecasters.${forecaster}.sampler
+      - samplers
+      - datasets.${dataset}.defaults
+    outs: [data/sampler, data/effort/sampler.json]
 
   export:
     cmd: python -m tasks.export
     deps:
-      - data/windows/spec.json
+      - data/windows
+      - data/encoded
       - data/pose
       - data/refine
       - data/fdm
       - data/forecaster
       - data/sampler
       - tasks/export.py
+      - tasks/training
+      - tasks/data/frames.py
       - tasks/runtime
       - mmpred_models
-    params: [sampling]
+    params:
+      - seed
+      - device
+      - samples
+      - forecaster
+      - forecasters.${forecaster}.sampling
+      - samplers
+      - datasets.${dataset}.defaults
     outs: [data/model]
 
   evaluate:
@@ -164,12 +201,15 @@ stages:
       - data/model
       - data/ingested
       - data/windows/windows.parquet
+      - data/windows/supplied.npy
+      - data/effort
       - tasks/evaluate.py
+      - tasks/scoring
       - tasks/data
       - tasks/training/hardware.py
       - tasks/runtime
       - mmpred_models
-    params: [seed, device, evaluation]
+    params: [seed, device, samples, evaluation, "datasets.${dataset}.defaults"]
     outs: [data/evaluation]
     metrics: [metrics.json]
 
@@ -181,6 +221,7 @@ stages:
       - data/model
       - data/ingested
       - data/windows/summary.json
+      - data/windows/supplied.npy
       - data/pose/curve.csv
       - data/refine/curve.csv
       - data/fdm/curve.csv
@@ -188,6 +229,7 @@ stages:
       - data/sampler/curve.csv
       - tasks/report.py
       - tasks/reporting
+      - tasks/scoring
       - tasks/data
       - tasks/runtime
       - mmpred_models

@@ -4,15 +4,13 @@ python -m benchmarks.latency data/model
 """
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.common import ROOT, median_ms, simulated_clouds, timings_ms
 from flows.experiments import Overrides, settings_for
@@ -22,6 +20,7 @@ from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.windowing import pad
 from mmpred_models.model import Model
 from tasks.reporting.terminal import print_table
+from tasks.scoring.cost import counting_flops
 from tasks.validation import describe
 
 SAMPLES = 10
@@ -33,34 +32,26 @@ def untrained(spec: DataSpec, presets: list[str], overrides: Overrides) -> Forec
     return Forecaster(Model(describe(settings_for(ROOT, "mars", presets, overrides), spec)))
 
 
-def module_calls(
-    model: Model, radar: torch.Tensor
-) -> dict[str, tuple[nn.Module | None, Callable[[], object]]]:
+def module_calls(model: Model, radar: torch.Tensor) -> dict[str, tuple[list[Any], Any]]:
+    """Each step's modules, and a call that runs it."""
     spec, branches = model.spec, model.branches
+    assert branches is not None
     clouds = crop_and_pad(radar, spec.points, spec.crop_m)
-    coarse, evidence = branches.pose(clouds), branches(clouds)
-    noise = torch.randn(model.noise_shape(SAMPLES))
-    centre = model.forecaster.centre(model.forecaster.condition(evidence), 1)
-
-    def forecast() -> None:
-        condition = model.forecaster.condition(evidence)
-        if model.sampler:
-            model.forecaster.centre(condition, model.sampler.centre_steps)
-        model.forecaster.sample(condition, noise, model.steps, model.sampling.completion)
-
+    pose, refine, fdm = branches.pose, branches.refine, branches.fdm
+    coarse, evidence, noise = (
+        pose(clouds),
+        branches(clouds),
+        torch.randn(model.noise_shape(SAMPLES)),
+    )
     return {
-        "Crop and pad": (nn.Identity(), lambda: crop_and_pad(radar, spec.points, spec.crop_m)),
-        "TPR regressor": (branches.pose, lambda: branches.pose(clouds)),
-        "TPR refiner, 5 steps": (
-            branches.refine,
-            lambda: branches.refine and branches.refine(coarse, clouds),
+        "Crop and pad": ([nn.Identity()], lambda: crop_and_pad(radar, spec.points, spec.crop_m)),
+        "TPR regressor": ([pose], lambda: pose(clouds)),
+        "TPR refiner, 5 steps": ([refine], lambda: refine and refine(coarse, clouds)),
+        "FDM": ([fdm], lambda: fdm and fdm(clouds)),
+        "Forecaster and sampler": (
+            [model.forecaster, model.sampler],
+            lambda: model.draw(evidence, noise),
         ),
-        "FDM": (branches.fdm, lambda: branches.fdm and branches.fdm(clouds)),
-        "Sampler": (
-            model.sampler,
-            lambda: model.sampler and model.sampler(evidence, centre, SAMPLES),
-        ),
-        "Forecaster, with fusion": (model.forecaster, forecast),
     }
 
 
@@ -69,13 +60,12 @@ def module_rows(name: str, model: Model, radar: torch.Tensor) -> list[list[str]]
     unpacked = Model(model.description).eval().requires_grad_(False)
     with torch.inference_mode():
         countable = module_calls(unpacked, radar)
-        for label, (module, call) in module_calls(model, radar).items():
-            if module is None:
+        for label, (modules, call) in module_calls(model, radar).items():
+            if not any(modules):
                 continue
-            # Packed weights and the fused attention kernel do not report their operations.
-            with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+            with counting_flops() as counter:
                 countable[label][1]()
-            parameters = sum(each.numel() for each in module.parameters())
+            parameters = sum(each.numel() for each in nn.ModuleList(modules).parameters())
             figures = (
                 f"{median_ms(call, 1):.2f}",
                 f"{parameters / 1e6:.2f}",
@@ -91,7 +81,7 @@ def main(folder: str) -> None:
     frames = pad(clouds)[:, :64]
     windows = np.stack([frames[start : start + spec.radar_frames] for start in range(BATCH)])
     paper = untrained(spec, ["paper"], {})
-    many_steps = {"sampler.enabled": False, "sampling.steps": 100}
+    many_steps = {"forecasters.gst.sampler": None, "forecasters.gst.sampling.steps": 100}
     dense_spec = replace(spec, lead_in=3, history=8, future=16, points=5000)
     dense, dense_radar = untrained(dense_spec, [], {}), pad(simulated_clouds(11, 5600))[None]
     stream, feed = ours.stream(), cycle(clouds)
@@ -104,7 +94,9 @@ def main(folder: str) -> None:
     pushes = timings_ms(lambda: stream.push(next(feed)), 5)
     results = {
         "paper preset, 100 steps": one_forecast(paper),
-        "paper preset, 2 steps": one_forecast(untrained(spec, ["paper"], {"sampling.steps": 2})),
+        "paper preset, 2 steps": one_forecast(
+            untrained(spec, ["paper"], {"forecasters.gst.sampling.steps": 2})
+        ),
         "default sizes, 100 steps": one_forecast(untrained(spec, [], many_steps)),
         "this model: predict": one_forecast(ours),
         "this model: stream.push, median": np.median(pushes),

@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from flows import radar_commands
-from flows.options import Dataset, Name, Overrides, Presets, Raw
+from flows.options import Dataset, Name, Overrides, Presets, Raw, built_in
 from tasks.runtime import telemetry
 
 app = Typer(
@@ -30,8 +30,9 @@ app.add_typer(radar_commands.app)
 @contextmanager
 def orchestration() -> Iterator[None]:
     """The Prefect server that PREFECT_API_URL names, or else one for this command alone."""
-    from flows.prefect_server import listen, prefect_server
+    from flows.prefect_server import prefect_server
     from flows.project import check_room, enter_project
+    from tasks.runtime.ports import listen
 
     project = enter_project()
     check_room(project)
@@ -70,19 +71,42 @@ def run(
 
 @app.command()
 def ablate(
-    study: Annotated[str, Argument(help="modules, gst, steps, layers, dct-rows or a YAML file.")],
+    study: Annotated[str, Argument(help=f"{built_in('studies')} or a YAML file.")],
     dataset: Dataset = None,
     raw: Raw = None,
     presets: Presets = None,
     overrides: Overrides = None,
     seeds: Annotated[list[int] | None, Option("--seed", help="Repeat for several seeds.")] = None,
     name: Name = None,
+    pool: Annotated[str | None, Option(help="Send the runs to this pool's workers.")] = None,
+    patience: Annotated[
+        float, Option(min=5, metavar="S", help="After this silence, a worker counts as lost.")
+    ] = 60,
 ) -> None:
     """Run a study's variants and compare them."""
+    if pool:
+        from flows.project import enter_project
+        from flows.services import require_shared_services
+
+        require_shared_services(enter_project())
     with orchestration():
         from flows.entrypoints import ablate_flow
 
-        ablate_flow(study, dataset, presets or [], overrides or [], seeds or [], name, raw)
+        ablate_flow(
+            study, dataset, presets or [], overrides or [], seeds or [], name, raw, pool, patience
+        )
+
+
+@app.command()
+def worker(pool: str) -> None:
+    """Compute the runs that `mmpred ablate --pool POOL` sends."""
+    from flows.project import enter_project
+    from flows.services import require_shared_services
+
+    require_shared_services(enter_project())
+    from flows.pool import work
+
+    work(pool)
 
 
 @app.command()

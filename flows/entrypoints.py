@@ -1,6 +1,7 @@
 """The two flows that users start, from the command line or from a form in the Prefect UI."""
 
 import os
+import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,12 +10,15 @@ from prefect import flow
 
 from flows import study as studies
 from flows.experiments import Overrides, Study, parse_overrides, settings_for
-from flows.pipeline import run_stages, show_mlflow_link, show_table, variant_flow
+from flows.pipeline import reproduce_through, run_stages, show_mlflow_link, show_table, variant_flow
+from flows.pool import Pool, claimed
 from flows.project import enter_project
-from flows.runs import run_folder
+from flows.runs import run_folder, workspace
+from flows.tables import Finished, Rows, write_tables
 from mmpred_models.core.errors import InputError
+from mmpred_models.core.settings import Settings
 from tasks.publishing import store
-from tasks.publishing.run_labels import RunLabels
+from tasks.publishing.run_labels import FILE, RunLabels
 from tasks.reporting.terminal import print_result, print_table
 from tasks.runtime.workspace import digest
 
@@ -47,6 +51,49 @@ def run(
     print_result(run_stages(project, params, RunLabels(name), _raw_path(raw)))
 
 
+def _subjects(project: Path, params: Settings, name: str, raw: Path | None) -> list[str]:
+    import pandas as pd
+
+    labels = RunLabels(f"{name}/subjects")
+    with workspace(project, params, labels, raw) as folder:
+        reproduce_through(folder, "ingest")
+        subjects = pd.read_parquet(folder / "data/ingested/segments.parquet")["subject"].dropna()
+        shutil.rmtree(folder)
+    if subjects.nunique() < 2:
+        raise InputError(f"{params['dataset']} names fewer than two subjects, so none can go")
+    return list(subjects.unique())
+
+
+def _finish(
+    project: Path, cells: list[studies.Cell], raw: Path | None, pool: Pool | None
+) -> tuple[dict[str, Path], dict[str, str]]:
+    """By run name: the finished cells' folders, and why the others failed.
+
+    After a pool has computed a cell, running it here only fetches it.
+    """
+    folders, failures = {}, pool.compute(cells) if pool and cells else {}
+    for number, cell in enumerate(cells, 1):
+        if (name := cell.labels.name) not in failures:
+            print(f"\n== {name} ({number} of {len(cells)}) ==", flush=True)
+            try:
+                claim = claimed if pool else None
+                folders[name] = variant_flow(project, cell.params, cell.labels, raw, claim)
+            except InputError as error:
+                failures[name] = str(error)
+    return folders, failures
+
+
+def _show_comparison(project: Path, folder: Path, rows: Rows, experiment: str, parent: str) -> None:
+    tables = sorted([*folder.glob("*.md"), folder / "table.csv"])
+    with store.open_store(project) as client:
+        for table in tables:
+            client.log_artifact(parent, str(table))
+    show_table("comparison", rows)
+    show_mlflow_link(experiment, f"runs/{parent}", "This study in MLflow")
+    print_table(rows)
+    print(f"Tables in {os.path.relpath(folder)}/: {', '.join(table.name for table in tables)}")
+
+
 def ablate(
     study: str,
     dataset: str | None,
@@ -55,38 +102,46 @@ def ablate(
     seeds: Sequence[int],
     name: str | None,
     raw: str | None,
+    pool: str | None = None,
+    patience_s: float = 0,
 ) -> None:
     project, changes, raw_path = enter_project(), parse_overrides(overrides), _raw_path(raw)
-    data = str(settings_for(project, dataset, presets, changes).get("dataset"))
-    name = name or _default_name([study, data, *presets], changes, raw)
-    cells = studies.plan(project, Study.load(study), name, dataset, [*presets], changes, [*seeds])
+    design = Study.load(study)
+    data = str(settings_for(project, dataset, presets, design.set, changes).get("dataset"))
+    base = settings_for(project, dataset, presets, *design.layers(data), changes)
+    folder = run_folder(
+        project, name := name or _default_name([study, data, *presets], changes, raw)
+    )
+    if (folder / FILE).exists():
+        raise InputError(f"runs/{name} is a run. Give the study another name.")
+    variants = design.variants
+    if folds := isinstance(variants, str):
+        variants = studies.leaving_out(_subjects(project, base, name, raw_path))
+    assert isinstance(variants, dict)
+    cells = studies.plan(project, design, name, base, variants, [*seeds] or [base.get("seed", 0)])
     experiment, parent, cells = studies.under_one_parent(project, name, cells)
 
-    finished: dict[str, list[Path]] = defaultdict(list)
-    failures, footing = [], studies.Footing()
-    for number, cell in enumerate(cells, 1):
-        print(f"\n== {cell.labels.name} ({number} of {len(cells)}) ==", flush=True)
-        try:
-            folder = variant_flow(project, cell.params, cell.labels, raw_path)
-            footing.check(cell, folder)
-            finished[cell.variant].append(folder)
-        except InputError as error:
-            failures.append(f"{cell.labels.name}: {error}")
+    workers = Pool(project, pool, patience_s) if pool else None
+    tries = [each for cell in cells for each in cell.tries]
+    tried, lost = _finish(project, tries, raw_path, workers)
+    ready = [settled for cell in cells if (settled := cell.settled(tried))]
+    folders, failures = _finish(project, ready, raw_path, workers)
+    failures |= lost
 
+    finished: Finished = defaultdict(list)
+    footing = studies.Footing()
+    for cell in (cell for cell in ready if cell.labels.name in folders):
+        try:
+            footing.check(cell, folders[cell.labels.name])
+            finished[cell.variant].append(folders[cell.labels.name])
+        except InputError as error:
+            failures[cell.labels.name] = str(error)
     if finished:
-        folder = run_folder(project, name)
-        rows = studies.write_tables(folder, finished)
-        with store.open_store(project) as client:
-            for table in ("table.md", "table.csv"):
-                client.log_artifact(parent, str(folder / table))
-        show_table("comparison", rows)
-        show_mlflow_link(experiment, f"runs/{parent}", "This study in MLflow")
-        print_table(rows)
-        print(f"Tables: {os.path.relpath(folder)}/table.md and table.csv")
+        rows = write_tables(folder, finished, design.columns, mean=folds and not failures)
+        _show_comparison(project, folder, rows, experiment, parent)
     if failures:
-        raise InputError(
-            f"{len(failures)} of {len(cells)} runs failed:\n  " + "\n  ".join(failures)
-        )
+        causes = "".join(f"\n  {run}: {cause}" for run, cause in failures.items())
+        raise InputError(f"{len(failures)} of {len(tries) + len(ready)} runs failed:{causes}")
 
 
 run_flow, ablate_flow = flow(run), flow(ablate)

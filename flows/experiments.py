@@ -1,22 +1,24 @@
 """Overrides, and their named sets: presets and studies. All three are data."""
 
-import copy
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Settings
-from tasks.runtime.workspace import read_yaml
+from tasks.reporting.labels import LABELS
+from tasks.runtime.workspace import overridden, read_yaml, with_dataset_defaults
 
 NAME = r"^[A-Za-z0-9][\w.-]{0,99}$"
 """Names become folders and table cells."""
 
 Overrides = dict[str, Any]
 """Values by dotted key."""
+ByName = dict[Annotated[str, Field(pattern=NAME)], Overrides]
+USUAL_COLUMNS = ("ade", "fde", "apd", "limb_error", "plausible_pct", "mean_ade", "history_mpjpe_mm")
 
 
 def parse_overrides(texts: Iterable[str]) -> Overrides:
@@ -32,25 +34,16 @@ def parse_overrides(texts: Iterable[str]) -> Overrides:
     return overrides
 
 
-def overridden(params: Settings, overrides: Overrides) -> Settings:
-    """A copy with each value replaced whole. A misspelt key is added, for validation to name."""
-    params = copy.deepcopy(params)
-    for key, value in overrides.items():
-        *path, last = key.split(".")
-        block = params
-        for name in path:
-            block = block.setdefault(name, {})
-            if not isinstance(block, dict):
-                raise InputError(f"cannot set {key}: {name} is a value, not a block of settings")
-        block[last] = copy.deepcopy(value)
-    return params
-
-
 class Named(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     description: str
     set: Overrides = {}
+    by_dataset: dict[str, Overrides] = {}
+    """Applied after `set`, for the dataset of that name."""
+
+    def layers(self, dataset: str) -> tuple[Overrides, Overrides]:
+        return self.set, self.by_dataset.get(dataset, {})
 
     @classmethod
     def folder(cls) -> Path:
@@ -78,17 +71,20 @@ class Named(BaseModel):
 
 
 class Preset(Named):
-    by_dataset: dict[str, Overrides] = {}
+    pass
 
 
 class Study(Named):
-    variants: Annotated[dict[Annotated[str, Field(pattern=NAME)], Overrides], Field(min_length=1)]
+    variants: Annotated[ByName, Field(min_length=1)] | Literal["each subject left out"]
+    tries: ByName = {}
+    """Each variant is trained in each of these ways, and keeps the best on validation."""
+    columns: list[Literal[tuple(LABELS)]] = [*USUAL_COLUMNS]  # type: ignore[valid-type]
 
 
 def settings_for(
     project: Path, dataset: str | None, presets: Iterable[str], *layers: Overrides
 ) -> Settings:
-    """The project's params.yaml, then the presets, then each layer. The later one wins."""
+    """The params.yaml, its dataset's defaults, the presets, then each layer. The later one wins."""
     params = read_yaml(project / "params.yaml")
     if not isinstance(params, dict):
         raise InputError(f"{project / 'params.yaml'} holds no settings")
@@ -96,8 +92,8 @@ def settings_for(
     dataset = next(
         (layer["dataset"] for layer in (*layers[::-1], params) if "dataset" in layer), ""
     )
-    for preset in map(Preset.load, presets):
-        params = overridden(overridden(params, preset.set), preset.by_dataset.get(str(dataset), {}))
-    for layer in layers:
+    params = with_dataset_defaults(params | {"dataset": dataset})
+    named = [layer for preset in map(Preset.load, presets) for layer in preset.layers(str(dataset))]
+    for layer in (*named, *layers):
         params = overridden(params, layer)
     return params

@@ -5,13 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+
+def built_in(folder: str) -> str:
+    return ", ".join(sorted(path.stem for path in (Path(__file__).parent / folder).glob("*.yaml")))
+
+
 Dataset = Annotated[str | None, Option(metavar="NAME", help="A dataset in params.yaml.")]
 Raw = Annotated[str | None, Option(metavar="PATH", help="The download, if not in data/raw/.")]
 Presets = Annotated[
     list[str] | None,
-    Option(
-        "--preset", metavar="NAME", help="finetune, paper, quick, trial or a YAML file. Repeatable."
-    ),
+    Option("--preset", metavar="NAME", help=f"{built_in('presets')} or a YAML file. Repeatable."),
 ]
 Overrides = Annotated[
     list[str] | None,

@@ -26,7 +26,7 @@ PROGRESS = re.compile(r"\w+ (\d+)/(\d+):")
 
 
 @task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
-def stage(workspace: Path, name: str) -> Any:
+def stage(workspace: Path, name: str, claim: stages.Claim | None) -> Any:
     logger, bar = get_run_logger(), None
 
     def show(line: str) -> None:
@@ -37,7 +37,7 @@ def stage(workspace: Path, name: str) -> Any:
             update_progress_artifact(bar, 100 * int(done[1]) / int(done[2]))  # type: ignore[arg-type]
 
     print(f"[{name}]", flush=True)
-    if stages.reproduce(workspace, name, show):
+    if stages.reproduce(workspace, name, show, claim):
         return None
     print("From the cache", flush=True)
     return Completed(name="Cached")
@@ -56,15 +56,30 @@ def show_mlflow_link(experiment: str, page: str, text: str) -> None:
     )
 
 
-def run_stages(project: Path, params: Settings, labels: RunLabels, raw: Path | None) -> Path:
+def reproduce_through(
+    workspace: Path, last: str | None = None, claim: stages.Claim | None = None
+) -> None:
+    """Call inside a flow."""
+    done: dict[str, Any] = {}
+    for name, needs in stages.stage_graph(workspace).items():
+        done[name] = stage(
+            workspace, name, claim, wait_for=[done[n] for n in needs], return_state=True
+        )
+        done[name].result()
+        if name == last:
+            return
+
+
+def run_stages(
+    project: Path,
+    params: Settings,
+    labels: RunLabels,
+    raw: Path | None,
+    claim: stages.Claim | None = None,
+) -> Path:
     """Call inside a flow. Returns the finished run's folder."""
     with runs.workspace(project, params, labels, raw) as workspace:
-        done: dict[str, Any] = {}
-        for name, needs in stages.stage_graph(workspace).items():
-            done[name] = stage(
-                workspace, name, wait_for=[done[n] for n in needs], return_state=True
-            )
-            done[name].result()
+        reproduce_through(workspace, claim=claim)
     folder = runs.run_folder(project, labels.name)
     published = json.loads((folder / "data/published.json").read_bytes())
     show_table("metrics", metrics_rows(folder))

@@ -11,18 +11,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from mmpred_models.core.errors import InputError
+from tasks.runtime.ports import HOST
 from tasks.runtime.workspace import state_folder
-
-HOST = "127.0.0.1"
-
-
-def listen(port: int, option: str = "") -> socket.socket:
-    try:
-        return socket.create_server((HOST, port))
-    except (OSError, OverflowError) as error:
-        raise InputError(
-            f"cannot listen on port {port} ({error}). Choose another with {option}."
-        ) from error
 
 
 def _configure(project: Path, address: str, ui: bool) -> None:

@@ -9,6 +9,7 @@ import mmpred_models
 import tasks
 from mmpred_models.core.errors import InputError
 from tasks.runtime.stage import DISK_FULL
+from tasks.runtime.workspace import content_of, digest
 
 TEMPLATE = Path(__file__).parent / "template"
 PACKAGES = {package.__name__: Path(package.__path__[0]) for package in (tasks, mmpred_models)}
@@ -31,6 +32,10 @@ def enter_project() -> Path:
     if os.get_exec_path()[0] != programs:
         os.environ["PATH"] = os.pathsep.join([programs, *os.get_exec_path()])
     return project
+
+
+def code_digest(project: Path) -> str:
+    return digest([content_of(project / name) for name in (*PACKAGES, "dvc.yaml")])
 
 
 def check_room(folder: Path) -> None:

@@ -97,7 +97,7 @@ def live(
     from tasks.deploy.view import View
 
     given = hints(columns, rate, cfg, axes, doppler_step, height, tilt)
-    forecaster = Forecaster.load(model)
+    forecaster = Forecaster.load(model).require_radar()
     page = View(port, forecaster.spec, f"mmpred live: {source.name}") if view else None
     if source.is_char_device():
         frames = sources.Port(str(source), baud, command_port, given, notify).source()

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import chdir, suppress
+from contextlib import AbstractContextManager, chdir, nullcontext, suppress
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -16,11 +16,14 @@ from filelock import FileLock
 
 from flows.project import check_room
 from mmpred_models.core.errors import InputError
+from mmpred_models.core.settings import Settings
 from tasks.runtime.stage import FAILED, explain, log_path
-from tasks.runtime.workspace import Declaration, declarations, state_folder
+from tasks.runtime.workspace import Declaration, declarations, project_of, state_folder
 
 LOG_POLL_S = 0.5
 STOP_S = 5
+Claim = Callable[[str], AbstractContextManager[None]]
+"""Holds a stage's key against other machines. With one, results go through the DVC remote."""
 
 
 def stage_graph(workspace: Path) -> dict[str, list[str]]:
@@ -34,11 +37,23 @@ def stage_graph(workspace: Path) -> dict[str, list[str]]:
     return {name: needs[name] for name in TopologicalSorter(needs).static_order()}
 
 
-def _reproduce(stage: Declaration) -> None:
+def remote_of(project: Path) -> Settings:
+    """The DVC config that gives a run its project's default remote."""
+    with Repo(str(project)) as repo:
+        if not (name := repo.config["core"].get("remote")):
+            raise InputError("a pool needs a shared cache: dvc remote add --default NAME PLACE")
+        return {"core": {"remote": name}, "remote": {name: repo.config["remote"][name]}}
+
+
+def _reproduce(stage: Declaration, shared: bool) -> None:
     """In this process: starting DVC anew for each stage would double a cached run's time."""
     logging.getLogger("dvc").setLevel(logging.ERROR)
-    with chdir(stage.workspace), Repo(".") as repo:
-        repo.reproduce([stage.name], single_item=True)
+    config = remote_of(project_of(stage.workspace)) if shared else None
+    with chdir(stage.workspace), Repo(".", config=config) as repo:
+        repo.reproduce([stage.name], single_item=True, pull=shared)
+        if shared:  # The outputs go first, so that no record points at what is not there.
+            repo.push([stage.name])
+            repo.stage_cache.push(None)
 
 
 def _in_background(work: Callable[[], None]) -> Future[None]:
@@ -63,7 +78,9 @@ def _stop(stage: str) -> None:
                 child.kill()
 
 
-def reproduce(workspace: Path, name: str, on_line: Callable[[str], None]) -> bool:
+def reproduce(
+    workspace: Path, name: str, on_line: Callable[[str], None], claim: Claim | None = None
+) -> bool:
     """Whether the stage had to run, rather than come from the cache."""
     stage, log = declarations(workspace, name)[name], log_path(workspace, name)
     lines: list[str] = []
@@ -74,9 +91,10 @@ def reproduce(workspace: Path, name: str, on_line: Callable[[str], None]) -> boo
             on_line(line)
 
     # A run that needs the same work waits here, then finds it in the cache.
-    with FileLock(state_folder(workspace, "locks") / stage.key(stage.inputs())):
+    key = stage.key(stage.inputs())
+    with FileLock(state_folder(workspace, "locks") / key), (claim or nullcontext)(key):
         check_room(workspace)
-        job = _in_background(lambda: _reproduce(stage))
+        job = _in_background(lambda: _reproduce(stage, shared=bool(claim)))
         try:
             while not wait([job], LOG_POLL_S).done:
                 follow()

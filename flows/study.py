@@ -1,32 +1,25 @@
-"""A study: every variant with every seed, compared in a table and under one MLflow parent."""
+"""A study: every variant with every seed, checked in advance, under one MLflow parent."""
 
-import csv
 import json
-import statistics
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from flows.experiments import Overrides, Study, settings_for
-from flows.project import PACKAGES
+from flows.experiments import NAME, ByName, Study
+from flows.project import PACKAGES, code_digest
 from flows.runs import run_folder
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Settings
 from tasks.publishing import store
-from tasks.publishing.run_labels import FILE, RunLabels
-from tasks.reporting.labels import formatted, scored_splits
-from tasks.runtime.workspace import content_of, digest, flatten
+from tasks.publishing.run_labels import RunLabels
+from tasks.runtime.workspace import content_of, digest, flatten, overridden
 
-COLUMNS = {
-    "ade": "ADE",
-    "fde": "FDE",
-    "apd": "APD",
-    "mean_ade": "Mean's ADE",
-    "limb_error": "Limb %",
-    "limb_jitter": "Jitter %",
-    "history_mpjpe_mm": "History mm",
-}
 MAX_RUNS = 1000
+VALIDATION_ONLY = {"evaluation.splits": ["validation"]}
 
 
 @dataclass(frozen=True)
@@ -36,45 +29,67 @@ class Cell:
     variant: str
     params: Settings
     labels: RunLabels
+    tries: tuple["Cell", ...] = ()
+    """Scored on validation alone. The best of them gives this cell its settings."""
+
+    def settled(self, folders: dict[str, Path]) -> "Cell | None":
+        """Given the finished tries' folders, by run name. None if all of its own failed."""
+
+        def score(each: Cell) -> float:
+            metrics = json.loads((folders[each.labels.name] / "metrics.json").read_bytes())
+            return metrics["validation"]["ade"]
+
+        if not (finished := [each for each in self.tries if each.labels.name in folders]):
+            return None if self.tries else self
+        best = min(finished, key=score)
+        params = best.params | {"evaluation": self.params["evaluation"]}
+        return Cell(self.variant, params, replace(self.labels, switches=best.labels.switches))
+
+
+def leaving_out(subjects: Iterable[str]) -> ByName:
+    """Numbered only where a subject's own name cannot name a folder."""
+    return {
+        subject if re.fullmatch(NAME, subject) else f"subject-{number}": {"left_out": subject}
+        for number, subject in enumerate(sorted(subjects), 1)
+    }
 
 
 def plan(
-    project: Path,
-    study: Study,
-    name: str,
-    dataset: str | None,
-    presets: list[str],
-    overrides: Overrides,
-    seeds: list[int],
+    project: Path, study: Study, name: str, base: Settings, variants: ByName, seeds: list[int]
 ) -> list[Cell]:
     """Every run of the study, each checked, so that the last cannot fail on a typo hours later."""
     from tasks.validation import validate
 
-    if (run_folder(project, name) / FILE).exists():
-        raise InputError(f"runs/{name} is a run. Give the study another name.")
-    if (count := len(seeds) * len(study.variants)) > MAX_RUNS:
+    if (count := len(seeds) * len(variants) * (1 + len(study.tries))) > MAX_RUNS:
         raise InputError(f"the study has {count} runs; the limit is {MAX_RUNS}")
-    switches = {key for variant in study.variants.values() for key in variant}
+    switches = {key for each in (*variants.values(), *study.tries.values()) for key in each}
+
+    def cell(variant: str, run: str, params: Settings) -> Cell:
+        try:
+            validate(params)
+        except InputError as error:
+            raise InputError(f"variant {variant}: {error}") from error
+        # Every variant logs every switch, so that MLflow's comparison has no gaps.
+        shown = {k: v for k, v in flatten(params) if any(fnmatchcase(k, s) for s in switches)}
+        labels = RunLabels(f"{name}/{run}-seed{params['seed']}", None, {"variant": variant} | shown)
+        run_folder(project, labels.name)
+        return Cell(variant, params, labels)
+
     cells = []
-    for variant, changes in study.variants.items():
-        params = settings_for(project, dataset, presets, study.set, overrides, changes)
-        for seed in dict.fromkeys(seeds or [params.get("seed", 0)]):
-            try:
-                validate(seeded := params | {"seed": seed})
-            except InputError as error:
-                raise InputError(f"variant {variant}: {error}") from error
-            # Every variant logs every switch, so that MLflow's comparison has no gaps.
-            shown = {key: value for key, value in flatten(seeded) if key in switches}
-            labels = RunLabels(f"{name}/{variant}-seed{seed}", None, {"variant": variant} | shown)
-            run_folder(project, labels.name)
-            cells.append(Cell(variant, seeded, labels))
+    for (variant, changes), seed in product(variants.items(), dict.fromkeys(seeds)):
+        params = overridden(base, changes) | {"seed": seed}
+        tries = tuple(
+            cell(variant, f"{variant}-{way}", overridden(params, how | VALIDATION_ONLY))
+            for way, how in study.tries.items()
+        )
+        cells.append(replace(cell(variant, variant, params), tries=tries))
     return cells
 
 
 def under_one_parent(project: Path, name: str, cells: list[Cell]) -> tuple[str, str, list[Cell]]:
     """The MLflow experiment and parent. More seeds join a parent; other changes get a new one."""
     variants = {cell.variant: cell.params | {"seed": None} for cell in cells}
-    key = digest([name, variants, [content_of(project / package) for package in PACKAGES]])
+    key = digest([name, variants, code_digest(project)])
     with store.open_experiment(project, cells[0].params["dataset"]) as experiment:
         if not (parent := experiment.finished_run(key)):
             experiment.client.set_terminated(parent := experiment.start_run(key, name, {}))
@@ -99,37 +114,3 @@ class Footing:
         content = content_of(path)
         if self.first.setdefault(key, content) != content:
             raise InputError(f"{what} changed during the study. Run it again.")
-
-
-def write_tables(folder: Path, finished: dict[str, list[Path]]) -> list[list[str]]:
-    """table.md and table.csv, from each variant's run folders. Returns the Markdown's rows."""
-    rows, records = [], []
-    for variant, runs in finished.items():
-        results = [json.loads((run / "metrics.json").read_bytes()) for run in runs]
-        split = scored_splits(results[0])[-1]
-        record = {
-            "variant": variant,
-            "data": results[0]["dataset"],
-            "split": split,
-            "seeds": len(runs),
-        }
-        row = [str(value) for value in record.values()]
-        for metric in COLUMNS:
-            values = [result[split][metric] for result in results]
-            mean = statistics.fmean(values)
-            spread = statistics.stdev(values) if len(values) > 1 else None
-            record |= {metric: round(mean, 5), f"{metric}_std": spread and round(spread, 5)}
-            row.append(" ± ".join(formatted(metric, x) for x in (mean, spread) if x is not None))
-        rows.append(row)
-        records.append(record)
-
-    rows.insert(0, ["Variant", "Data", "Split", "Seeds", *COLUMNS.values()])
-    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
-    (folder / "table.md").write_text(
-        "".join(f"| {' | '.join(line)} |\n" for line in lines), "utf-8"
-    )
-    with (folder / "table.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(records[0]))
-        writer.writeheader()
-        writer.writerows(records)
-    return rows

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from flows.prefect_server import HOST, listen, prefect_server
+from flows.prefect_server import prefect_server
 from mmpred_models.core.errors import InputError
 from tasks.publishing import store
+from tasks.runtime.ports import HOST, listen
 from tasks.runtime.watchdog import OWNER
 from tasks.runtime.workspace import state_folder
 

@@ -17,6 +17,7 @@ from mmpred_models.stream import Stream
 
 MAX_SAMPLES = 1000
 MAX_POINTS = 100_000
+LARGEST_POSE_M = 10
 # A batch stays within both, so memory does not grow with the number of windows.
 BATCH_FUTURES = 320
 BATCH_POINTS = 200_000
@@ -32,8 +33,15 @@ class Forecast:
     """(windows, history frames, joints, 3): the estimated past."""
     weights: NDArray[np.float32]
     """(windows, samples): each future's probability, likeliest first."""
+    radius: NDArray[np.float32]
+    """(windows, future frames, joints): nine times in ten, the joint comes this close to `mean`."""
     seen: NDArray[np.bool_]
     """(windows,): whether someone was moving. Where nobody was, the poses mean nothing."""
+
+    @property
+    def mean(self) -> NDArray[np.float32]:
+        """(windows, future frames, joints, 3): the futures' weighted mean."""
+        return np.einsum("ws,ws...->w...", self.weights, self.futures)
 
 
 class Forecaster:
@@ -51,18 +59,33 @@ class Forecaster:
         """The skeleton, frame period and window lengths that the model was trained for."""
         return self.model.spec
 
+    @property
+    def takes_radar(self) -> bool:
+        """If not, the model was trained on true or supplied poses, and takes poses."""
+        return self.model.branches is not None
+
+    def require_radar(self) -> Self:
+        if not self.takes_radar:
+            raise InputError(
+                f"this model of {self.spec.dataset} takes poses, not radar frames. Give it poses "
+                "through Forecaster.predict, or train one with `history: refined`."
+            )
+        return self
+
     def predict(self, radar: ArrayLike, samples: int = 10, seed: int = 0) -> Forecast:
         """Forecast from raw frames (windows, frames, points, 5), padded with all-zero rows.
 
+        A model that does not take radar takes poses (windows, history frames, joints, 3).
         Every window gets the same noise, so its forecast does not depend on the other windows.
         """
-        radar = self._checked(radar)
+        radar = self._checked(radar) if self.takes_radar else self._checked_poses(radar)
         noise = self.noise(samples, seed)
         spec, (windows, frames, points, _) = self.spec, radar.shape
         forecast = Forecast(
             np.empty((windows, samples, spec.future, spec.joints, 3), np.float32),
             np.empty((windows, spec.history, spec.joints, 3), np.float32),
             np.empty((windows, samples), np.float32),
+            np.empty((windows, spec.future, spec.joints), np.float32),
             np.empty(windows, bool),
         )
         window_points = frames * max(points, spec.points)
@@ -79,7 +102,8 @@ class Forecaster:
 
     def stream(self, samples: int = 10, seed: int = 0, period_s: float | None = None) -> Stream:
         """Forecast as frames arrive. `period_s` is the radar's, if it differs from the model's."""
-        return Stream(self, samples, seed, self.spec.period_s if period_s is None else period_s)
+        period_s = self.spec.period_s if period_s is None else period_s
+        return Stream(self.require_radar(), samples, seed, period_s)
 
     def noise(self, samples: int, seed: int) -> torch.Tensor:
         """All of a forecast's randomness. It is the same on every device."""
@@ -88,6 +112,19 @@ class Forecaster:
         shape = self.model.noise_shape(samples)
         noise = np.random.default_rng(seed).standard_normal(shape, np.float32)
         return torch.from_numpy(noise).to(self.device)
+
+    def _checked_poses(self, poses: ArrayLike) -> NDArray[np.floating]:
+        poses, spec = np.asarray(poses), self.spec
+        if poses.shape[1:] != (spec.history, spec.joints, 3):
+            raise InputError(
+                f"the input has shape {poses.shape}, but this model takes poses (windows, "
+                f"{spec.history}, {spec.joints}, 3), {spec.period_s:g} s apart, in metres"
+            )
+        if len(broken := np.argwhere(~np.isfinite(poses))):
+            raise InputError(f"window {broken[0, 0]} has a pose that is not finite")
+        if len(poses) and (extent := np.ptp(poses, axis=2).max()) > LARGEST_POSE_M:
+            raise InputError(f"a pose spans {extent:.4g}, so the poses are not in metres")
+        return poses
 
     def _checked(self, radar: ArrayLike) -> NDArray[np.floating]:
         radar, frames = np.asarray(radar), self.spec.radar_frames

@@ -11,7 +11,16 @@ from torch import Tensor
 from mmpred_models.core.poses import ade, bone_lengths, distances, mpjpe_mm, pose_distance
 from mmpred_models.core.skeleton import Skeleton
 
-__all__ = ["ade", "apd", "fde", "limb_error", "limb_jitter", "mpjpe_mm", "multimodal"]
+__all__ = [
+    "ade",
+    "apd",
+    "energy_score",
+    "fde",
+    "limb_error",
+    "limb_jitter",
+    "mpjpe_mm",
+    "multimodal",
+]
 
 SIMILAR_POSE_M = 0.5
 
@@ -21,10 +30,20 @@ def fde(futures: Tensor, truth: Tensor) -> Tensor:
     return distances(futures, truth)[..., -1].amin(1)
 
 
-def apd(futures: Tensor) -> Tensor:
-    """Average pairwise distance between whole futures; zero for a single one."""
-    flat, samples = futures.flatten(2).double(), futures.shape[1]
-    return (torch.cdist(flat, flat).sum((1, 2)) / max(1, samples * (samples - 1))).float()
+def apd(futures: Tensor, counted: Tensor | None = None) -> Tensor:
+    """Average pairwise distance between the `counted` whole futures; zero for fewer than two."""
+    flat = futures.flatten(2).double()
+    counted = flat.new_ones(flat.shape[:2]) if counted is None else counted.double()
+    total = torch.einsum("wa,wab,wb->w", counted, torch.cdist(flat, flat), counted)
+    return (total / (counted.sum(1) * (counted.sum(1) - 1)).clamp(min=1)).float()
+
+
+def energy_score(futures: Tensor, weights: Tensor, truth: Tensor) -> Tensor:
+    """A proper score of the weighted futures at each frame, averaged. For one future it is ADE."""
+    by_frame = futures.flatten(3).transpose(1, 2).double()
+    apart = torch.cdist(by_frame, by_frame).mean(1).float()
+    error = (weights * distances(futures, truth).mean(2)).sum(1)
+    return error - torch.einsum("wa,wab,wb->w", weights, apart, weights) / 2
 
 
 def limb_error(futures: Tensor, truth: Tensor, skeleton: Skeleton) -> Tensor:

@@ -1,7 +1,5 @@
-"""The whole model as one module: raw radar frames and noise in, futures out."""
+"""The whole model as one module: raw radar frames, or poses, and noise in; futures out."""
 
-import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -9,46 +7,43 @@ import torch
 from torch import Tensor, nn
 
 from mmpred_models.branches import Branches
+from mmpred_models.calibration import Calibration
 from mmpred_models.core.clouds import crop_and_pad, someone_moves
 from mmpred_models.core.errors import InputError, naming
+from mmpred_models.core.poses import facing, from_pelvis, turned
 from mmpred_models.core.registry import FORECASTERS, SAMPLERS, build
-from mmpred_models.core.settings import Amount, Settings, Share, Size
-from mmpred_models.core.spec import DataSpec
+from mmpred_models.core.settings import Settings
+from mmpred_models.core.spec import DataSpec, Evidence
 from mmpred_models.core.storage import DESCRIPTION, read_description, read_weights
+from mmpred_models.motion.base import Futures
+from mmpred_models.novelty import Novelty
 
 FORMAT = 1
 PARTS = ("pose", "refine", "fdm", "forecaster", "sampler")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sampling:
-    steps: Size
-    """For the whole noise schedule. Starting part of the way up takes that share of them."""
-    completion: bool
-    guess_spread: Amount
-    """Stretches a sampler's guesses away from the central future: new windows err more than those
-    that it learned from, and denoising draws guesses together."""
-    guess_noise: Share
-    """How far up the noise schedule the guesses start."""
-    guess_temperature: Share
-    """Scales the noise that the guesses get there."""
-
-
 class Model(nn.Module):
+    """Without a pose regressor it has no branches, and takes the history's poses."""
+
     def __init__(self, description: Settings) -> None:
         super().__init__()
-        self.description = description
+        self.description, sampling = description, description["sampling"]
         self.spec = spec = DataSpec.from_dict(description["spec"])
-        self.sampling = Sampling(**description["sampling"])
-        self.branches = Branches(spec, *(description[part] for part in ("pose", "refine", "fdm")))
-        fdm = self.branches.fdm.shape if self.branches.fdm else None
+        branches = [description[part] for part in ("pose", "refine", "fdm")]
+        self.branches = None if branches[0] is None else Branches(spec, *branches)
+        fdm = self.branches.fdm.shape if self.branches and self.branches.fdm else None
         with naming("forecaster"):
             self.forecaster = build(FORECASTERS, description["forecaster"], spec, fdm)
-        sampler = description["sampler"]
-        with naming("sampler"):
-            self.sampler = build(SAMPLERS, sampler, spec, fdm) if sampler else None
-        self.start = self.sampling.guess_noise if sampler else 1.0
-        self.steps = math.ceil(round(self.start * self.sampling.steps, 6))
+            if fdm and (spec.face_forward or not self.forecaster.reads_fdm):
+                raise ValueError("fdm needs gst, humanmac or rd_diff, without face_forward")
+            self.forecaster.configure(**sampling["forecaster"])
+        self.sampler = None
+        if description["sampler"]:
+            with naming("sampler"):
+                self.sampler = build(SAMPLERS, description["sampler"], spec, fdm, self.forecaster)
+                self.sampler.configure(**sampling["sampler"])
+        self.calibration = Calibration(spec, sampling["calibrated_samples"])
+        self.novelty = Novelty(spec.joints)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -72,27 +67,33 @@ class Model(nn.Module):
 
     def parts(self) -> dict[str, nn.Module]:
         """The networks that this variant has, by the name of the stage that trains each."""
-        named = dict(self.branches.named_children()) | dict(self.named_children())
+        named = dict(self.named_children())
+        named |= dict(self.branches.named_children()) if self.branches else {}
         return {name: part for name, part in named.items() if name in PARTS}
 
     def noise_shape(self, samples: int) -> tuple[int, ...]:
-        return self.forecaster.noise_shape(samples, self.steps, self.sampling.completion)
-
-    def forward(self, radar: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Radar (batch, frames, points, 5) and noise of `noise_shape` -> a `Forecast`'s fields."""
-        clouds = crop_and_pad(radar, self.spec.points, self.spec.crop_m)
-        evidence = self.branches(clouds)
-        samples, sampling = noise.shape[1], self.sampling
-        condition = self.forecaster.condition(evidence)
         if self.sampler:
-            centre = self.forecaster.centre(condition, self.sampler.centre_steps)
-            guesses, weights = self.sampler(evidence, centre, samples)
-            guesses = centre + sampling.guess_spread * (guesses - centre)
-            noise = sampling.guess_temperature * noise
-        else:
-            guesses = None
-            weights = torch.full((len(radar), samples), 1 / samples, device=radar.device)
-        futures = self.forecaster.sample(
-            condition, noise, self.steps, sampling.completion, guesses, self.start
-        )
-        return futures, evidence.history, weights, someone_moves(clouds)
+            return self.sampler.noise_shape(self.forecaster, samples)
+        return self.forecaster.noise_shape(samples)
+
+    def draw(self, evidence: Evidence, noise: Tensor) -> Futures:
+        if self.sampler:
+            return self.sampler(self.forecaster, evidence, noise)
+        return Futures(self.forecaster(evidence, noise))
+
+    def _observe(self, inputs: Tensor) -> tuple[Evidence, Tensor]:
+        if self.branches is None:
+            return Evidence(from_pelvis(inputs)), inputs.new_ones(len(inputs), dtype=torch.bool)
+        clouds = crop_and_pad(inputs, self.spec.points, self.spec.crop_m)
+        return self.branches(clouds), someone_moves(clouds)
+
+    def forward(self, inputs: Tensor, noise: Tensor) -> tuple[Tensor, ...]:
+        """A batch of windows, and noise of `noise_shape` -> a `Forecast`'s fields."""
+        evidence, seen = self._observe(inputs)
+        history = evidence.history
+        turn = facing(history, self.spec.skeleton) if self.spec.face_forward else None
+        if turn is not None:
+            evidence = Evidence(turned(history, turn))
+        futures, weights = self.calibration.ranked(self.draw(evidence, noise))
+        radius = self.calibration.radius(futures, weights, self.novelty(evidence.history))
+        return futures if turn is None else turned(futures, -turn), history, weights, radius, seen

@@ -12,119 +12,118 @@ import torch
 from torch import Tensor
 
 from mmpred_models import metrics
-from mmpred_models.core.poses import distances, from_pelvis
-from mmpred_models.core.settings import Between
-from mmpred_models.core.skeleton import Skeleton
-from mmpred_models.forecaster import MAX_SAMPLES, Forecast, Forecaster
-from tasks.data.frames import FrameTable
+from mmpred_models.core.settings import KeywordsOf, Settings
+from mmpred_models.forecaster import Forecaster
+from tasks.data.frames import Array
 from tasks.data.recordings import GROUPS
+from tasks.data.splits import NEW
 from tasks.runtime.stage import Stage, run_stage
+from tasks.scoring import scores as scoring
+from tasks.scoring.cost import cost
+from tasks.scoring.damage import Damage
+from tasks.scoring.inputs import Inputs
 from tasks.training.hardware import pick_device
 
+MODEL = Path("data/model")
 WINDOWS_PER_SEED = 8
 """A call's windows share their noise. Many seeds keep one lucky draw from deciding the score."""
+CLUSTERED_WINDOWS = 3000
 
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSettings:
-    samples: Annotated[int, Between(1, MAX_SAMPLES)]
     splits: list[Literal["validation", "test"]]
+    damage: Annotated[Settings, KeywordsOf(Damage)]
 
 
-def window_scores(
-    forecast: Forecast, history: Tensor, future: Tensor, skeleton: Skeleton
-) -> dict[str, Tensor]:
-    futures, estimated = torch.from_numpy(forecast.futures), torch.from_numpy(forecast.history)
-    mean, held = futures.mean(1, keepdim=True), estimated[:, None, -1:]
-    return {
-        "ade": metrics.ade(futures, future),
-        "fde": metrics.fde(futures, future),
-        "apd": metrics.apd(futures),
-        "limb_error": metrics.limb_error(futures, future, skeleton),
-        "limb_jitter": metrics.limb_jitter(futures, skeleton),
-        "mean_ade": metrics.ade(mean, future),
-        "history_mpjpe_mm": metrics.mpjpe_mm(estimated, history),
-        "future_mpjpe_mm": metrics.mpjpe_mm(mean[:, 0], future),
-        "repeat_ade": metrics.ade(held, future),
-        "repeat_fde": metrics.fde(held, future),
-        "repeat_true_ade": metrics.ade(history[:, None, -1:], future),
-        "repeat_true_fde": metrics.fde(history[:, None, -1:], future),
-    }
+@dataclass(frozen=True)
+class Scorer:
+    forecaster: Forecaster
+    inputs: Inputs
+    damage: Damage
+    usual: Tensor
+    samples: int
+    seed: int
 
-
-def horizon_errors(forecast: Forecast, future: Tensor) -> dict[str, Tensor]:
-    """Each is (windows, future frames)."""
-    futures, estimated = torch.from_numpy(forecast.futures), torch.from_numpy(forecast.history)
-    errors = distances(futures, future)
-    return {
-        "best_sample": errors[torch.arange(len(errors)), errors.mean(2).argmin(1)],
-        "mean_of_samples": distances(futures.mean(1, keepdim=True), future)[:, 0],
-        "repeat_last_pose": distances(estimated[:, None, -1:], future)[:, 0],
-    }
-
-
-def score(
-    forecaster: Forecaster, frames: FrameTable, starts: Tensor, samples: int, seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The metrics of each window, and the mean errors at each future frame."""
-    spec = forecaster.spec
-    rows = starts[:, None] + spec.lead_in + torch.arange(spec.history + spec.future)
-    poses = from_pelvis(torch.from_numpy(frames.poses())[rows])
-    history, future = poses.split([spec.history, spec.future], 1)
-    # Plain numbers: small tensors kept between large ones would stop the heap from shrinking.
-    scores: dict[str, list[Any]] = defaultdict(list)
-    errors: dict[str, list[Any]] = defaultdict(list)
-    for index, batch in enumerate(torch.arange(len(starts)).split(WINDOWS_PER_SEED)):
-        radar = frames.windows(starts[batch].tolist(), spec.radar_frames)
-        forecast = forecaster.predict(radar, samples, seed * 2**32 + index)
-        mmade, mmfde = metrics.multimodal(
-            torch.from_numpy(forecast.futures), history[batch, -1], history[:, -1], future
+    def _given(self, starts: Tensor, seed: int) -> Array:
+        given, spec = self.inputs.given(starts), self.forecaster.spec
+        if not self.damage.marks:
+            return given
+        rng, poses = np.random.default_rng(seed), self.inputs.poses
+        return np.stack(
+            [
+                self.damage(window, poses[start : start + spec.radar_frames], spec.skeleton, rng)
+                for window, start in zip(given, starts.tolist(), strict=True)
+            ]
         )
-        scored = window_scores(forecast, history[batch], future[batch], spec.skeleton)
-        for name, values in (scored | {"mmade": mmade, "mmfde": mmfde}).items():
-            scores[name] += values.tolist()
-        for name, values in horizon_errors(forecast, future[batch]).items():
-            errors[name] += values.tolist()
 
-    horizon = pd.DataFrame({name: np.mean(values, 0) for name, values in errors.items()})
-    horizon.insert(0, "seconds", ((horizon.index + 1) * spec.period_s).round(4))
-    return pd.DataFrame(scores), horizon
+    def score(self, starts: Tensor) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The metrics of each window, and the mean errors at each future frame."""
+        spec, (histories, futures) = self.forecaster.spec, self.inputs.truth(starts)
+        # Plain numbers: small tensors kept between large ones would stop the heap from shrinking.
+        scores: dict[str, list[Any]] = defaultdict(list)
+        errors: dict[str, list[Any]] = defaultdict(list)
+        for index, batch in enumerate(torch.arange(len(starts)).split(WINDOWS_PER_SEED)):
+            seed, history, future = self.seed * 2**32 + index, histories[batch], futures[batch]
+            forecast = self.forecaster.predict(self._given(starts[batch], seed), self.samples, seed)
+            mmade, mmfde = metrics.multimodal(
+                torch.from_numpy(forecast.futures), history[:, -1], histories[:, -1], futures
+            )
+            scored = (
+                scoring.accuracy(forecast, history, future)
+                | {"mmade": mmade, "mmfde": mmfde}
+                | scoring.realism(forecast, future, spec)
+                | scoring.trust(forecast, future)
+                | scoring.references(forecast, history, future, self.usual)
+            )
+            for name, values in scored.items():
+                scores[name] += values.tolist()
+            for name, values in scoring.horizon_errors(forecast, future).items():
+                errors[name] += values.tolist()
 
-
-def summary(scores: pd.DataFrame) -> dict[str, Any]:
-    return {"windows": len(scores), **scores.mean(skipna=False).round(5).to_dict()}
+        horizon = pd.DataFrame({name: np.mean(values, 0) for name, values in errors.items()})
+        horizon.insert(0, "seconds", ((horizon.index + 1) * spec.period_s).round(4))
+        return pd.DataFrame(scores), horizon
 
 
 def breakdown(windows: pd.DataFrame, scores: pd.DataFrame) -> dict[str, Any]:
     return {
-        group: {name: summary(part) for name, part in scores.groupby(windows[group])}
+        group: {name: scoring.summary(part) for name, part in scores.groupby(windows[group])}
         for group in GROUPS
         if windows[group].notna().any()
     }
 
 
 def evaluate(stage: Stage) -> None:
-    settings = EvaluationSettings(**stage.setting("evaluation"))
-    forecaster = Forecaster.load("data/model", pick_device(stage.setting("device")).type)
-    frames = FrameTable(Path("data/ingested/frames"))
-    all_windows = pd.read_parquet("data/windows/windows.parquet")
+    settings, samples = EvaluationSettings(**stage.setting("evaluation")), stage.setting("samples")
+    forecaster = Forecaster.load(MODEL, pick_device(stage.setting("device")).type)
+    inputs, damage = Inputs(forecaster), Damage(**settings.damage)
+    by_split = dict(list(pd.read_parquet("data/windows/windows.parquet").groupby("split")))
+    starts = {split: torch.tensor(part["row"].to_numpy()) for split, part in by_split.items()}
+    clustered = starts["train"][:: len(starts["train"]) // CLUSTERED_WINDOWS + 1]
+    usual = scoring.usual_futures(inputs.truth(clustered)[1], samples)
+    scorer = Scorer(forecaster, inputs, damage, usual, samples, stage.setting("seed"))
+
     out, spec = stage.output(), forecaster.spec
     out.mkdir()
-    overall: dict[str, Any] = {"dataset": ", ".join(dict.fromkeys([spec.dataset, *spec.marks]))}
+    data = ", ".join(dict.fromkeys([spec.dataset, *spec.marks, *damage.marks]))
+    overall: dict[str, Any] = {"dataset": data}
     tables, groups = [], {}
-    # Test comes last, so where it is scored its errors are the ones plotted.
-    for split in sorted(set(settings.splits), reverse=True):
-        windows = all_windows[all_windows["split"] == split].reset_index(drop=True)
-        starts = torch.tensor(windows["row"].to_numpy())
-        scores, horizon = score(forecaster, frames, starts, settings.samples, stage.setting("seed"))
-        overall[split], groups[split] = summary(scores), breakdown(windows, scores)
-        tables.append(windows.join(scores).assign(dataset=overall["dataset"]))
+    # The last split is the one that is plotted: test before validation, a new person before both.
+    wanted = [new + split for new in ("", NEW) for split in sorted(set(settings.splits))[::-1]]
+    for split in filter(by_split.__contains__, wanted):
+        windows = by_split[split].reset_index(drop=True)
+        scores, horizon = scorer.score(starts[split])
+        overall[split], groups[split] = scoring.summary(scores), breakdown(windows, scores)
+        tables.append(windows.join(scores).assign(dataset=data))
         horizon.to_csv(out / "horizon.csv", index=False)
         ade, fde = overall[split]["ade"], overall[split]["fde"]
-        stage.log(f"{overall['dataset']}, {split}: ADE {ade:.4f}, FDE {fde:.4f}")
+        stage.log(f"{data}, {split}: ADE {ade:.4f}, FDE {fde:.4f}")
     pd.concat(tables, ignore_index=True).to_parquet(out / "windows.parquet")
     (out / "breakdown.json").write_text(json.dumps(groups, indent=1))
-    stage.output(1).write_text(json.dumps(overall | {"samples": settings.samples}, indent=1) + "\n")
+    costs = cost(MODEL, forecaster, inputs.given(starts["validation"][:1]), samples)
+    (out / "cost.json").write_text(json.dumps(costs, indent=1))
+    stage.output(1).write_text(json.dumps(overall | {"samples": samples}, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,24 +1,59 @@
-"""Stage: gather the trained parts into one model folder that is complete by itself."""
+"""Stage: gather the trained parts into one model folder, and calibrate it on validation."""
 
-import json
 from pathlib import Path
 
+import torch
+
+from mmpred_models.core.settings import Settings
+from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.storage import read_description, read_weights, write_network
 from mmpred_models.model import FORMAT, PARTS, Model
+from mmpred_models.motion.base import Futures
+from mmpred_models.novelty import REMEMBERED
 from tasks.runtime.stage import Stage, run_stage
+from tasks.training.examples import Examples
+from tasks.training.hardware import pick_device
+from tasks.training.loop import seed_everything
+from tasks.training.windows import Windows
+
+CALIBRATION_FUTURES = 5000
+WINDOWS_PER_NOISE = 16
+
+
+def description_of(
+    spec: DataSpec, parts: Settings, sampling: Settings, samplers: Settings, samples: int
+) -> Settings:
+    """What model.json holds. `sampling` is the forecaster's."""
+    sampler = parts["sampler"] and samplers[parts["sampler"]["name"]]["sampling"]
+    how = {"forecaster": sampling, "sampler": sampler, "calibrated_samples": samples}
+    return {"format": FORMAT, "spec": spec.to_dict(), "sampling": how, **parts}
+
+
+@torch.no_grad()
+def calibrate(model: Model, windows: Windows, samples: int) -> None:
+    examples, drawn = Examples(windows, None), []
+    numbers = windows.split("validation", max(200, CALIBRATION_FUTURES // samples))
+    for example in map(examples.plain, numbers.split(WINDOWS_PER_NOISE)):
+        noise = torch.randn(model.noise_shape(samples)).to(windows.device)
+        drawn.append(model.draw(example.evidence, noise))
+    poses, log_odds, copies = zip(*drawn, strict=True)
+    odds = None if log_odds[0] is None else torch.cat(log_odds)
+    training, validation = map(examples.plain, (windows.split("train", REMEMBERED), numbers))
+    model.novelty.fit(training.evidence.history, validation.evidence.history)
+    widening = model.novelty(validation.evidence.history)
+    model.calibration.fit(Futures(torch.cat(poses), odds, copies[0]), widening, validation.future)
 
 
 def export(stage: Stage) -> None:
-    description = {
-        "format": FORMAT,
-        "spec": json.loads(Path("data/windows/spec.json").read_bytes()),
-        "sampling": stage.setting("sampling"),
-        **{name: read_description(Path("data", name)) for name in PARTS},
-    }
-    model = Model(description)
+    windows, samples = Windows(pick_device(stage.setting("device"))), stage.setting("samples")
+    parts = {name: read_description(Path("data", name)) for name in PARTS}
+    sampling = stage.chosen("forecaster", "sampling")
+    model = Model(description_of(windows.spec, parts, sampling, stage.setting("samplers"), samples))
     for name, part in model.parts().items():
         read_weights(Path("data", name), part)
-    write_network(stage.output(), description, model)
+    seed_everything(stage.setting("seed"), stage.name)
+    calibrate(model.to(windows.device), windows, samples)
+    write_network(stage.output(), model.description, model)
 
 
 if __name__ == "__main__":

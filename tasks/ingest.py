@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,14 @@ from tasks.data.checks import DataChecks
 from tasks.data.frames import Frame, real_points, write_frames
 from tasks.data.recordings import GROUPS, manifest_of, open_dataset
 from tasks.runtime.stage import Stage, run_stage
+
+
+def point_counts(sizes: list[int]) -> dict[str, int]:
+    return {
+        "empty frames": sizes.count(0),
+        "points per frame, median": int(np.median(sizes)),
+        "points per frame, most": max(sizes),
+    }
 
 
 def ingest(stage: Stage) -> None:
@@ -55,19 +62,10 @@ def ingest(stage: Stage) -> None:
         "recordings": table["recording"].nunique(),
         "segments": len(table),
         "frames": len(sizes),
-        "empty frames": sizes.count(0),
-        "points per frame, median": int(np.median(sizes)),
-        "points per frame, most": max(sizes),
+        **(point_counts(sizes) if reader.has_radar else {}),
         **reader.notes,
     }
-    description = {
-        "dataset": dataset,
-        "marks": reader.marks,
-        "skeleton": asdict(reader.skeleton),
-        "period_s": reader.period_s,
-        "radar_height_m": reader.radar_height_m,
-    }
-    (out / "dataset.json").write_text(json.dumps(description, indent=1))
+    (out / "dataset.json").write_text(json.dumps(reader.describe(dataset), indent=1))
     (out / "summary.json").write_text(json.dumps(summary, indent=1))
     stage.log("; ".join(f"{name}: {count:,}" for name, count in summary.items() if count))
 

@@ -29,8 +29,9 @@ def settings_used() -> Settings:
             raise InputError(
                 f"params.yaml changed after {name} ran, so nothing was published. Run again."
             )
-        used |= declaration.settings
-    return dict(flatten(used))
+        used |= declaration.effective
+    samplers, name = used.pop("samplers"), used[f"forecasters.{used['forecaster']}.sampler"]
+    return dict(flatten(used | ({"samplers": {name: samplers[name]}} if name else {})))
 
 
 def measurements(metrics: Settings) -> Iterator[tuple[str, float, int]]:
@@ -38,6 +39,8 @@ def measurements(metrics: Settings) -> Iterator[tuple[str, float, int]]:
     breakdown = json.loads(Path("data/evaluation/breakdown.json").read_bytes())
     for split in breakdown:
         yield from ((f"{split}.{name}", value, 0) for name, value in metrics[split].items())
+    cost = json.loads(Path("data/evaluation/cost.json").read_bytes())
+    yield from ((f"cost.{name}", value, 0) for name, value in cost.items())
     for name, value in flatten(breakdown, "by."):
         if name.endswith((".ade", ".fde")):
             yield re.sub(r"[^\w.-]", "_", name), value, 0

@@ -9,13 +9,13 @@ import pandas as pd
 import torch
 from matplotlib.figure import Figure
 
-from mmpred_models.core.poses import from_pelvis, without_pelvis
+from mmpred_models.core.poses import without_pelvis
 from mmpred_models.forecaster import Forecaster
-from tasks.data.frames import Array, FrameTable
 from tasks.reporting import diagnostics, figures
-from tasks.reporting.labels import METRICS, TRAINED_PARTS, formatted, scored_splits
+from tasks.reporting.labels import COSTS, METRICS, SPLITS, TRAINED_PARTS, formatted, scored_splits
 from tasks.reporting.pages import render, scene
 from tasks.runtime.stage import Stage, run_stage
+from tasks.scoring.inputs import Inputs
 
 EVALUATION = Path("data/evaluation")
 EXAMPLES = {"A good window": 0.1, "The median window": 0.5, "A poor window": 0.9}
@@ -26,18 +26,18 @@ TSNE_FEWEST_WINDOWS = 10
 
 
 def examples(
-    forecaster: Forecaster, frames: FrameTable, poses: Array, windows: pd.DataFrame, samples: int
+    forecaster: Forecaster, inputs: Inputs, windows: pd.DataFrame, samples: int
 ) -> Iterator[dict[str, Any]]:
-    spec, ranked = forecaster.spec, windows.sort_values("ade")
+    spec, ranked, poses = forecaster.spec, windows.sort_values("ade"), inputs.poses
     for title, quantile in EXAMPLES.items():
         window = ranked.iloc[int(quantile * len(ranked))]
-        forecast = forecaster.predict(frames.windows([window.row], spec.radar_frames), samples)
+        forecast = forecaster.predict(inputs.given(torch.tensor([window.row])), samples)
         scenes = []
         for step in range(1 - spec.history, spec.future + 1):
             row = window.row + spec.radar_frames - 1 + step
             pelvis, label = poses[row, 0], f"{step * spec.period_s:+.1f} s"
             if step <= 0:
-                cloud = frames.cloud(row)[:, :3] - pelvis
+                cloud = inputs.frames.cloud(row)[:, :3] - pelvis
                 shown = {"cloud": cloud, "estimate": forecast.history[0, step - 1]}
             else:
                 shown = {
@@ -52,7 +52,7 @@ def examples(
 
 
 def diagnostic_charts(
-    forecaster: Forecaster, frames: FrameTable, poses: Array, windows: pd.DataFrame
+    forecaster: Forecaster, inputs: Inputs, windows: pd.DataFrame
 ) -> Iterator[tuple[str, str, Figure]]:
     spec = forecaster.spec
     joints = [name.replace("_", " ") for name in spec.skeleton.joints[1:]]
@@ -60,20 +60,18 @@ def diagnostic_charts(
     starts = torch.tensor(windows["row"].to_numpy())
     batches = []
     for batch in starts.split(DIAGNOSTIC_BATCH):
-        radar = frames.windows(batch.tolist(), spec.radar_frames)
-        batches.append(diagnostics.branch_histories(forecaster, torch.from_numpy(radar)))
-    truth = torch.from_numpy(poses)[starts[:, None] + spec.lead_in + torch.arange(spec.history)]
+        given = torch.from_numpy(inputs.given(batch))
+        batches.append(diagnostics.branch_histories(forecaster, given))
     histories = {name: torch.cat([batch[name] for batch in batches]) for name in batches[0]}
-    histories["Truth"] = without_pelvis(from_pelvis(truth))
+    histories["Truth"] = without_pelvis(inputs.truth(starts)[0])
 
     if spec.history > 1:
         energy = {name: diagnostics.dct_energy_mm(motion) for name, motion in histories.items()}
         note = "Row 1 is steady motion. Energy in higher rows beyond the truth's is jitter."
         yield "DCT energy of the history", note, figures.dct_energy(energy, joints)
     few = starts[:: len(starts) // ATTENTION_WINDOWS + 1]
-    radar = frames.windows(few.tolist(), spec.radar_frames)
-    if (weights := diagnostics.joint_attention(forecaster, radar)) is not None:
-        note = f"How much each joint (row) draws on each other joint, over {len(radar)} windows."
+    if (weights := diagnostics.joint_attention(forecaster, inputs.given(few))) is not None:
+        note = f"How much each joint (row) draws on each other joint, over {len(few)} windows."
         yield "GST's joint attention", note, figures.attention(weights, joints)
     if spec.history > 1 and len(windows) >= TSNE_FEWEST_WINDOWS:
         group = next(
@@ -90,16 +88,15 @@ def report(stage: Stage) -> None:
     metrics = json.loads(Path("metrics.json").read_bytes())
     splits = scored_splits(metrics)
     windows = pd.read_parquet(EVALUATION / "windows.parquet", filters=[("split", "=", splits[-1])])
-    forecaster, frames = Forecaster.load("data/model"), FrameTable(Path("data/ingested/frames"))
-    poses = frames.poses()
+    inputs = Inputs(forecaster := Forecaster.load("data/model"))
     curves = {part: pd.read_csv(f"data/{part}/curve.csv") for part in TRAINED_PARTS}
     charts = [
         (
             "Error against horizon",
-            f"The mean over {splits[-1]} windows.",
+            f"The mean over the split “{SPLITS[splits[-1]]}”.",
             figures.horizon(pd.read_csv(EVALUATION / "horizon.csv")),
         ),
-        *diagnostic_charts(forecaster, frames, poses, windows),
+        *diagnostic_charts(forecaster, inputs, windows),
         (
             "Training",
             "Validation error by epoch. Each network's best checkpoint is kept.",
@@ -114,10 +111,14 @@ def report(stage: Stage) -> None:
         metrics=metrics,
         splits=splits,
         split=splits[-1],
+        split_names=SPLITS,
+        radar=forecaster.takes_radar,
         labels=METRICS,
+        cost=json.loads((EVALUATION / "cost.json").read_bytes()),
+        cost_labels=COSTS,
         formatted=formatted,
         breakdown=json.loads((EVALUATION / "breakdown.json").read_bytes())[splits[-1]],
-        examples=list(examples(forecaster, frames, poses, windows, metrics["samples"])),
+        examples=list(examples(forecaster, inputs, windows, metrics["samples"])),
         charts=[
             {"title": title, "note": note, "url": figures.data_url(figure)}
             for title, note, figure in charts

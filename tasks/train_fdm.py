@@ -1,7 +1,5 @@
 """Stage: train FDM."""
 
-from functools import partial
-
 from torch import Tensor
 
 from mmpred_models.core.poses import mpjpe_mm, with_pelvis
@@ -10,7 +8,7 @@ from mmpred_models.fdm import FDM
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.augment import Augment
 from tasks.training.loop import Lesson
-from tasks.training.parts import train_part
+from tasks.training.parts import if_needed, train_part
 from tasks.training.windows import Windows
 
 
@@ -18,18 +16,16 @@ def train_fdm(stage: Stage) -> None:
     augment = Augment(**stage.setting("augment"))
 
     def prepare(windows: Windows, settings: Settings) -> Lesson[FDM]:
-        clouds = partial(windows.clouds, points=settings["points"])
-
         def loss(fdm: FDM, ids: Tensor) -> Tensor:
-            return fdm.loss(augment(clouds(ids)), windows.history(ids), windows.future(ids))
+            return fdm.loss(*augment.radar(windows, ids, settings["points"]))
 
         def errors(fdm: FDM, ids: Tensor) -> Tensor:
-            coefficients, _ = fdm(clouds(ids))
+            coefficients, _ = fdm(windows.clouds(ids, settings["points"]))
             return mpjpe_mm(with_pelvis(fdm.dct.inverse(coefficients)), windows.history(ids))
 
         return Lesson(FDM(windows.spec, **settings), loss, errors, "MPJPE (mm)")
 
-    train_part(stage, stage.setting("fdm"), prepare)
+    train_part(stage, if_needed(stage, "fdm"), prepare)
 
 
 if __name__ == "__main__":

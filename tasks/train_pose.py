@@ -1,6 +1,6 @@
 """Stage: train TPR's pose regressor."""
 
-from functools import partial
+from torch import Tensor
 
 from mmpred_models.core.poses import mpjpe_mm
 from mmpred_models.core.settings import Settings
@@ -8,7 +8,7 @@ from mmpred_models.tpr.pose import PoseRegressor
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.augment import Augment
 from tasks.training.loop import Lesson
-from tasks.training.parts import train_part
+from tasks.training.parts import if_needed, train_part
 from tasks.training.windows import Windows
 
 
@@ -16,15 +16,17 @@ def train_pose(stage: Stage) -> None:
     augment = Augment(**stage.setting("augment"))
 
     def prepare(windows: Windows, settings: Settings) -> Lesson[PoseRegressor]:
-        clouds = partial(windows.clouds, points=settings["points"])
-        return Lesson(
-            PoseRegressor(windows.spec, **settings),
-            lambda pose, ids: pose.loss(augment(clouds(ids)), windows.history(ids)),
-            lambda pose, ids: mpjpe_mm(pose(clouds(ids)).poses, windows.history(ids)),
-            "MPJPE (mm)",
-        )
+        def loss(pose: PoseRegressor, ids: Tensor) -> Tensor:
+            clouds, history, _ = augment.radar(windows, ids, settings["points"])
+            return pose.loss(clouds, history)
 
-    train_part(stage, stage.setting("pose"), prepare)
+        def errors(pose: PoseRegressor, ids: Tensor) -> Tensor:
+            clouds = windows.clouds(ids, settings["points"])
+            return mpjpe_mm(pose(clouds).poses, windows.history(ids))
+
+        return Lesson(PoseRegressor(windows.spec, **settings), loss, errors, "MPJPE (mm)")
+
+    train_part(stage, if_needed(stage, "pose"), prepare)
 
 
 if __name__ == "__main__":

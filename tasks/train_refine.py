@@ -12,7 +12,7 @@ from mmpred_models.tpr.refine import Refiner
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.augment import Augment
 from tasks.training.loop import Lesson
-from tasks.training.parts import train_part
+from tasks.training.parts import if_needed, train_part
 from tasks.training.windows import Windows
 
 POSE = Path("data/pose")
@@ -26,8 +26,8 @@ def train_refine(stage: Stage) -> None:
         read_weights(POSE, pose)
 
         def loss(refiner: Refiner, ids: Tensor) -> Tensor:
-            clouds = augment(windows.clouds(ids, pose.input.points))
-            return refiner.loss(pose(clouds), clouds, windows.history(ids))
+            clouds, history, _ = augment.radar(windows, ids, pose.input.points)
+            return refiner.loss(pose(clouds), clouds, history)
 
         def errors(refiner: Refiner, ids: Tensor) -> Tensor:
             clouds = windows.clouds(ids, pose.input.points)
@@ -36,7 +36,7 @@ def train_refine(stage: Stage) -> None:
         refiner = Refiner(windows.spec, pose, **settings)
         return Lesson(refiner, loss, errors, "MPJPE (mm)")
 
-    train_part(stage, stage.setting("refine"), prepare)
+    train_part(stage, if_needed(stage, "refine"), prepare)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,18 @@
-"""Stage: train the second phase, which chooses a window's futures jointly."""
+"""Stage: train a method's second phase, on its frozen forecaster."""
 
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from mmpred_models.core.poses import ade
 from mmpred_models.core.registry import FORECASTERS, SAMPLERS, build
 from mmpred_models.core.settings import Settings
-from mmpred_models.core.spec import Evidence
 from mmpred_models.core.storage import read_description, read_weights
 from tasks.runtime.stage import Stage, run_stage
-from tasks.training.evidence import EvidenceViews
+from tasks.training.augment import Augment
+from tasks.training.examples import Examples
 from tasks.training.loop import Lesson
 from tasks.training.parts import train_part
 from tasks.training.windows import Windows
@@ -21,28 +22,29 @@ FORECASTER = Path("data/forecaster")
 
 def train_sampler(stage: Stage) -> None:
     def prepare(windows: Windows, settings: Settings) -> Lesson[Any]:
-        views = EvidenceViews(windows.split("train"), windows.device)
-        forecaster = build(FORECASTERS, read_description(FORECASTER), windows.spec, views.fdm)
-        read_weights(FORECASTER, forecaster.to(windows.device))
+        examples = Examples(windows, Augment(**stage.setting("augment")))
+        given = windows.spec, examples.fdm
+        forecaster = build(FORECASTERS, read_description(FORECASTER), *given).to(windows.device)
+        read_weights(FORECASTER, forecaster)
+        sampler = build(SAMPLERS, settings, *given, forecaster).to(windows.device)
+        sampler.calibrate(forecaster, examples.typical())
 
-        def with_centre(evidence: Evidence) -> tuple[Evidence, Tensor]:
-            condition = forecaster.condition(evidence)
-            return evidence, forecaster.centre(condition, settings["centre_steps"])
-
-        def errors(sampler: Any, ids: Tensor) -> Tensor:
-            guesses, _ = sampler(*with_centre(views.plain(ids)), settings["guesses"])
-            return ade(guesses, windows.future(ids))
+        def errors(network: Any, ids: Tensor) -> Tensor:
+            example = examples.plain(ids)
+            noise = torch.randn(network.noise_shape(forecaster, stage.setting("samples")))
+            futures = network(forecaster, example.evidence, noise.to(windows.device))
+            return ade(futures.poses, example.future)
 
         return Lesson(
-            build(SAMPLERS, settings, windows.spec, views.fdm),
-            lambda sampler, ids: sampler.loss(
-                *with_centre(views.augmented(ids)), windows.future(ids)
-            ),
+            sampler,
+            lambda network, ids: network.loss(forecaster, examples.augmented(ids)),
             errors,
             "ADE",
         )
 
-    train_part(stage, stage.setting("sampler"), prepare)
+    name = stage.chosen("forecaster", "sampler")
+    block = name and stage.setting("samplers")[name]
+    train_part(stage, block and block | {"network": {"name": name, **block["network"]}}, prepare)
 
 
 if __name__ == "__main__":

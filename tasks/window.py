@@ -12,17 +12,29 @@ import torch
 
 from mmpred_models.core.clouds import crop_and_pad, is_point, window_centre
 from mmpred_models.core.errors import InputError
+from mmpred_models.core.plausibility import ranges_of
+from mmpred_models.core.poses import facing, turned
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.windowing import pad
 from tasks.data.frames import Array, Frame, FrameTable, write_frames
 from tasks.data.recordings import SPLITS
-from tasks.data.sliding import CloudSettings, WindowSettings, motion_energy, slide
+from tasks.data.sliding import (
+    CloudSettings,
+    WindowSettings,
+    balancing_weights,
+    bare_spec,
+    motion_energy,
+    slide,
+)
+from tasks.data.splits import NEW, leave_out
+from tasks.data.supplied import on_rows
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.initial import initial_spec
 
 INGESTED = Path("data/ingested")
 CROP_BATCH = 32
 HOME_SAMPLE = 1000
+MOTION_SAMPLE = 5000
 
 
 def cropped(frames: FrameTable, settings: CloudSettings) -> Iterator[Array]:
@@ -41,55 +53,84 @@ def usual_centre(shards: FrameTable, starts: pd.Series, frames: int) -> list[flo
     return torch.cat(centres).median(0).values.tolist()
 
 
-def inherited_marks(spec: DataSpec, initial: DataSpec) -> list[str]:
-    return [
-        *spec.marks,
-        f"fine-tuned from a model of {' and '.join([initial.dataset, *initial.marks])}",
-    ]
+def with_motion_measured(spec: DataSpec, poses: Array, starts: pd.Series) -> DataSpec:
+    sample = starts.to_numpy()[:: len(starts) // MOTION_SAMPLE + 1, None]
+    motion = torch.from_numpy(poses[sample + spec.radar_frames - 1 + np.arange(1 + spec.future)])
+    now = motion[:, :1]
+    now = turned(now, facing(now, spec.skeleton)) if spec.face_forward else now
+    return replace(
+        spec,
+        mean_pose=now.double().mean((0, 1)).tolist(),
+        plausible=ranges_of(motion[:, 1:], spec.skeleton, spec.period_s).tolist(),
+    )
+
+
+def fine_tuning(spec: DataSpec, initial: DataSpec) -> DataSpec:
+    """Poses are learned relative to the mean pose. Where clouds lie belongs to the new radar."""
+    mark = f"fine-tuned from a model of {' and '.join([initial.dataset, *initial.marks])}"
+    return replace(spec, mean_pose=initial.mean_pose, marks=[*spec.marks, mark])
+
+
+def counted(
+    windows: pd.DataFrame, segments: pd.DataFrame, length: int, dropped: int
+) -> dict[str, int]:
+    """The windows in each split. None of them may be empty."""
+    counts: dict[str, int] = {split: int((windows["split"] == split).sum()) for split in SPLITS}
+    if (segments["split"] == (new_test := f"{NEW}test")).any():
+        counts[new_test] = int((windows["split"] == new_test).sum())
+        counts = {split: count for split, count in counts.items() if count or split != "test"}
+    for split in (split for split, count in counts.items() if not count):
+        longest = max(segments["frames"][segments["split"] == split], default=0)
+        raise InputError(
+            f"the {split} split has no windows: a window needs {length} consecutive "
+            f"frames, and its longest unbroken stretch has {longest}"
+            + f". min_energy_m2 dropped {dropped}"
+            * bool(dropped)
+        )
+    return counts
+
+
+def supplied_history(segments: pd.DataFrame, starts: pd.Series, spec: DataSpec) -> Array:
+    supplied = pd.read_parquet("data/supplied.parquet")
+    if not len(supplied.columns):
+        return np.empty(0, np.float32)
+    needed = np.unique(starts.to_numpy()[:, None] + spec.lead_in + np.arange(spec.history))
+    return on_rows(supplied, segments, needed)
 
 
 def window(stage: Stage) -> None:
-    dataset = stage.chosen("dataset")
-    sliding, clouds = WindowSettings(**dataset["windows"]), CloudSettings(**dataset["clouds"])
-    segments = pd.read_parquet(INGESTED / "segments.parquet")
+    dataset, left_out = stage.chosen("dataset"), stage.setting("left_out")
+    sliding, clouds = WindowSettings(**dataset["windows"]), dataset["clouds"]
+    spec = bare_spec(json.loads((INGESTED / "dataset.json").read_bytes()), sliding, clouds)
+    used = segments = pd.read_parquet(INGESTED / "segments.parquet")
+    if left_out:
+        used = leave_out(segments, left_out)
+        spec = replace(spec, marks=[*spec.marks, f"{left_out} left out"])
     frames = FrameTable(INGESTED / "frames")
     poses = frames.poses()
     poses -= poses[:, :1].copy()
-    windows = slide(segments, sliding)
+    windows = slide(used, sliding)
     all_windows = len(windows)
     if sliding.min_energy_m2:
         lively = motion_energy(poses, windows["row"], sliding) > sliding.min_energy_m2
         windows = windows[lively].reset_index(drop=True)
-    counts = {split: int((windows["split"] == split).sum()) for split in SPLITS}
-    for split, count in counts.items():
-        if not count:
-            longest = max(segments["frames"][segments["split"] == split], default=0)
-            raise InputError(
-                f"the {split} split has no windows: a window needs {sliding.length} consecutive "
-                f"frames, and its longest unbroken stretch has {longest}"
-                + f". min_energy_m2 dropped {all_windows - len(windows)}"
-                * (all_windows > len(windows))
-            )
+    counts = counted(windows, used, sliding.length, dropped := all_windows - len(windows))
+    if sliding.balanced:
+        windows["weight"] = balancing_weights(windows)
 
-    out = stage.output()
-    write_frames(out / "shards", map(Frame, cropped(frames, clouds), poses))
+    out, training = stage.output(), windows["row"][windows["split"] == "train"]
+    stored = cropped(frames, CloudSettings(**clouds)) if clouds else iter(frames)
+    write_frames(out / "shards", map(Frame, stored, poses))
     windows.to_parquet(out / "windows.parquet")
-    training = windows["row"][windows["split"] == "train"]
-    radar_frames = sliding.lead_in + sliding.history
-    spec = DataSpec.from_dict(
-        json.loads((INGESTED / "dataset.json").read_bytes())
-        | {"lead_in": sliding.lead_in, "history": sliding.history, "future": sliding.future}
-        | dataset["clouds"]
-        | {
-            "home": usual_centre(FrameTable(out / "shards"), training, radar_frames),
-            "mean_pose": poses[training + radar_frames - 1].mean(0, dtype=np.float64).tolist(),
-        }
-    )
+    np.save(out / "supplied.npy", supplied_history(segments, windows["row"], spec))
+    spec = with_motion_measured(spec, poses, training)
+    if clouds:
+        home = usual_centre(FrameTable(out / "shards"), training, spec.radar_frames)
+        spec = replace(spec, home=home)
     if initial := initial_spec():
-        # Poses are learned relative to the mean pose. Where clouds lie belongs to the new radar.
-        spec = replace(spec, mean_pose=initial.mean_pose, marks=inherited_marks(spec, initial))
+        spec = fine_tuning(spec, initial)
     summary = {f"{split} windows": count for split, count in counts.items()}
-    summary["windows dropped: too little motion"] = all_windows - len(windows)
+    summary["windows dropped: too little motion"] = dropped
     (out / "summary.json").write_text(json.dumps(summary, indent=1))
     (out / "spec.json").write_text(json.dumps(spec.to_dict(), indent=1))
     stage.log("Windows: " + ", ".join(f"{count:,} {split}" for split, count in counts.items()))

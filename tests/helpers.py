@@ -16,13 +16,13 @@ import torch
 from ruamel.yaml import YAML
 
 from flows import project as projects
-from flows.experiments import overridden, settings_for
+from flows.experiments import settings_for
 from mmpred_models.core.skeleton import HUMAN36M
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.windowing import pad
 from mmpred_models.model import Model
 from tasks.runtime.stage import Stage
-from tasks.runtime.workspace import declarations, read_yaml
+from tasks.runtime.workspace import declarations, overridden, read_yaml
 from tasks.simulator.movements import Person
 from tasks.simulator.radar import Radar
 from tasks.validation import describe
@@ -59,7 +59,7 @@ def make_spec(**changes):
     pose = simulate(1)[1][0]
     fields = {"lead_in": 4, "history": 5, "future": 10, "points": 64, "crop_m": 1.6}
     fields |= {"recentre_beyond_m": 0.4, "home": [0.0, 2.2, 0.1]}
-    fields |= {"mean_pose": (pose - pose[0]).tolist()}
+    fields |= {"mean_pose": (pose - pose[0]).tolist(), "face_forward": False, "plausible": []}
     return DataSpec("simulated", ["simulated"], HUMAN36M, 0.1, 1.0, **fields | changes)
 
 
@@ -131,9 +131,7 @@ class Project:
             yield process
         except BaseException:
             print(process.output()[-3000:])
-            for leftover in self.processes():
-                with suppress(psutil.NoSuchProcess):
-                    leftover.kill()
+            self.stop()
             raise
         finally:
             process.kill()
@@ -163,6 +161,11 @@ class Project:
                 if process.environ().get("MMPRED_TEST") == str(self.path):
                     found.append(process)
         return found
+
+    def stop(self):
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
     def text(self, file):
         with suppress(FileNotFoundError):

@@ -23,7 +23,7 @@ def test_shapes_and_weights(forecaster, samples):
 
 
 def test_independent_samples_weigh_the_same():
-    forecaster = Forecaster(random_model(tiny_params(**{"sampler.enabled": False})))
+    forecaster = Forecaster(random_model(tiny_params(**{"forecasters.gst.sampler": None})))
     assert forecaster.predict(radar_windows(1), samples=4).weights.tolist() == [[0.25] * 4]
 
 

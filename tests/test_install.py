@@ -49,7 +49,14 @@ def test_init_gives_a_project_in_which_dvc_and_mmpred_run_work(way, tmp_path, tr
     shutil.copytree(trained.path / ".dvc/cache", project.path / ".dvc/cache")
 
     project.run(
-        programs / "mmpred", "run", "--preset", TINY, "--name", "a", "-S", "sampling.steps=9"
+        programs / "mmpred",
+        "run",
+        "--preset",
+        TINY,
+        "--name",
+        "a",
+        "-S",
+        "forecasters.gst.sampling.steps=9",
     )
     assert project.stages_run_in("a") == {"manifest", "export", "evaluate", "report", "publish"}
     shutil.copyfile(project.path / "runs/a/params.yaml", project.path / "params.yaml")

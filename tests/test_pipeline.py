@@ -46,7 +46,7 @@ def test_only_what_a_change_affects_runs_again(project):
     assert stages_run_by_dvc(project.run("dvc", "repro")) == ALWAYS
     assert len(project.mlflow_runs()) == 1
 
-    project.set(**{"sampling.guess_noise": 0.9})
+    project.set(**{"forecasters.gst.sampling.steps": 9})
     assert stages_run_by_dvc(project.run("dvc", "repro")) == ALWAYS | {
         "export",
         "evaluate",
@@ -98,16 +98,21 @@ def test_the_report_plays_offline(trained, browser):
 
 def test_mistakes_stop_the_pipeline_before_any_work(tmp_path):
     project = Project(tmp_path / "project").create()
-    project.set(**{"sampling.stepz": 2})
+    project.set(**{"forecasters.gst.sampling.stepz": 2})
     output = project.run("dvc", "repro", fails=True)
-    assert "sampling.stepz is not a setting" in output
+    assert "forecasters.gst.sampling.stepz is not a setting" in output
     assert stages_run_by_dvc(output) == {"manifest"}
     assert "Traceback" not in output
 
 
 def test_a_diverging_network_stops_with_advice(project):
-    project.set(**{"sampler.training.lr": 10_000, "sampler.training.weight_decay": 10_000})
-    project.set(**{"sampler.training.batch": 8})
+    project.set(
+        **{
+            "samplers.proposals.training.lr": 10_000,
+            "samplers.proposals.training.weight_decay": 10_000,
+        }
+    )
+    project.set(**{"samplers.proposals.training.batch": 8})
     output = project.run("dvc", "repro", "-s", "train_sampler", fails=True)
     assert "train_sampler diverged in epoch 1" in output
     assert not (project.path / "data/sampler").exists()

@@ -178,7 +178,10 @@ def test_windows_match_a_loop_and_stay_inside_segments(stretches, history, futur
         history=history,
         future=future,
         train_stride=train,
-        eval_stride=test,
+        validation_stride=1,
+        test_stride=test,
+        balanced=False,
+        face_forward=False,
         min_energy_m2=0,
     )
     segments = pd.DataFrame(stretches, columns=["frames", "split"])

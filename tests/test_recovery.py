@@ -12,7 +12,7 @@ from helpers import wait_for
 from flows import stages
 from mmpred_models.core.errors import InputError
 
-LONG = {"sampler.training.epochs": 60}
+LONG = {"samplers.proposals.training.epochs": 60}
 STAGE = ("dvc", "repro", "-s", "train_sampler")
 WEIGHTS = "data/sampler/weights.safetensors"
 
@@ -52,7 +52,9 @@ def test_a_killed_training_resumes_to_the_same_weights_and_only_for_the_same_inp
 
 @pytest.mark.parametrize("stop", ["kill", "ctrl-c"])
 def test_stopping_a_run_leaves_no_process_and_no_partial_output(project, stop):
-    with project.start("mmpred", "run", "--name", "a", "-S", "sampler.training.epochs=5000") as run:
+    with project.start(
+        "mmpred", "run", "--name", "a", "-S", "samplers.proposals.training.epochs=5000"
+    ) as run:
         wait_for_epoch(project, "runs/a")
         if stop == "kill":
             run.kill()
@@ -65,14 +67,14 @@ def test_stopping_a_run_leaves_no_process_and_no_partial_output(project, stop):
     assert "unfinished" in project.run("mmpred", "runs")
 
 
-@pytest.mark.parametrize("edited", ["sampler", "tasks/train_sampler.py"])
+@pytest.mark.parametrize("edited", ["samplers", "tasks/train_sampler.py"])
 def test_an_edit_during_a_stage_is_not_credited_with_its_result(project, edited):
     project.own_code()
     project.set(**LONG)
     with project.start(*STAGE) as dvc:
         wait_for_epoch(project)
-        if edited == "sampler":
-            project.set(**{"sampler.training.lr": 0.5})
+        if edited == "samplers":
+            project.set(**{"samplers.proposals.training.lr": 0.5})
         else:
             project.append(edited)
         assert dvc.wait(120) != 0
@@ -92,7 +94,7 @@ def test_a_full_disk_is_explained_and_keeps_the_earlier_result(project):
         resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
 
     before = (project.path / WEIGHTS).read_bytes()
-    project.set(**{"sampler.training.lr": 0.01})
+    project.set(**{"samplers.proposals.training.lr": 0.01})
     output = project.run(*STAGE, fails=True, preexec_fn=little_room)
     assert "the disk is full" in output
     assert "Traceback" not in output
@@ -101,7 +103,7 @@ def test_a_full_disk_is_explained_and_keeps_the_earlier_result(project):
 
 
 def test_a_run_stops_when_the_disk_fills_even_if_dvc_hangs(project, monkeypatch):
-    def fill_the_disk_and_hang(_):
+    def fill_the_disk_and_hang(_, shared):
         monkeypatch.setattr("flows.project.LEAST_FREE_BYTES", math.inf)
         released.wait()
 

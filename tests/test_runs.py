@@ -1,31 +1,34 @@
 """`mmpred run`, `ablate` and the commands that look after their results."""
 
 import csv
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 from helpers import TRAINING, Project, stages_run_by_dvc, tiny_params
 
-from flows.study import COLUMNS, Cell, Footing, write_tables
+from flows.experiments import Study
+from flows.study import Cell, Footing, plan
+from flows.tables import write_tables
 from mmpred_models.core.errors import InputError
 
 ALWAYS = {"manifest", "publish"}
 STUDY = """
 description: A test.
-set: {sampler.enabled: false, evaluation.splits: [validation]}
+set: {forecasters.gst.sampler: null, evaluation.splits: [validation]}
 variants:
   broken:
     forecasters.gst.training.batch: 8
     forecasters.gst.training.lr: 10000
     forecasters.gst.training.weight_decay: 10000
-  one-step: {sampling.steps: 1}
-  five-steps: {sampling.steps: 5}
+  one-step: {forecasters.gst.sampling.steps: 1}
+  five-steps: {forecasters.gst.sampling.steps: 5}
 """
 
 
 def test_runs_share_the_cache_with_dvc_and_each_other_and_survive_cleaning(project):
-    change = ("-S", "sampler.training.lr=0.01")
+    change = ("-S", "samplers.proposals.training.lr=0.01")
     with (
         project.start("mmpred", "run", "--name", "a", *change) as first,
         project.start("mmpred", "run", "--name", "b", *change) as second,
@@ -39,8 +42,8 @@ def test_runs_share_the_cache_with_dvc_and_each_other_and_survive_cleaning(proje
     assert len(project.mlflow_runs()) == 1
 
     # A failed attempt under the same name leaves the finished run as it was.
-    output = project.run("mmpred", "run", "--name", "a", "-S", "sampler.lr=1", fails=True)
-    assert "sampler.lr is not a setting" in output
+    output = project.run("mmpred", "run", "--name", "a", "-S", "pose.lr=1", fails=True)
+    assert "pose.lr is not a setting" in output
     assert "Traceback" not in output
     assert project.json("runs/a/metrics.json") == project.json("runs/b/metrics.json")
 
@@ -49,7 +52,7 @@ def test_runs_share_the_cache_with_dvc_and_each_other_and_survive_cleaning(proje
     assert [line.split()[:2] for line in project.run("mmpred", "runs").splitlines()[3:-1]] == [
         ["b", "finished"]
     ]
-    project.set(**{"sampler.training.lr": 0.01})
+    project.set(**{"samplers.proposals.training.lr": 0.01})
     assert stages_run_by_dvc(project.run("dvc", "repro")) == ALWAYS
     assert len(project.mlflow_runs()) == 1
     assert "Freed 0.0" not in project.run("mmpred", "gc"), "the first sampler is no longer needed"
@@ -85,20 +88,45 @@ def test_a_study_goes_on_past_a_failed_variant_and_shares_its_stages(project):
         children = database.execute(
             "select params.value, parent.name from tags join params using (run_uuid)"
             " join runs parent on parent.run_uuid = tags.value"
-            " where tags.key = 'mlflow.parentRunId' and params.key = 'sampling.steps'"
+            " where tags.key = 'mlflow.parentRunId' and params.key like '%gst.sampling.steps'"
         )
         assert sorted(children) == [("1", "s"), ("5", "s")]
 
 
-def test_a_studys_table_gives_the_mean_and_spread_over_seeds(tmp_path):
-    for name, value in (("a", 0.1), ("b", 0.3)):
-        (tmp_path / name).mkdir()
-        scores = ", ".join(f'"{column}": {value}' for column in COLUMNS)
-        (tmp_path / name / "metrics.json").write_text(
-            f'{{"dataset": "mars", "test": {{{scores}}}}}'
-        )
-    rows = write_tables(tmp_path, {"M1": [tmp_path / "a", tmp_path / "b"]})
-    assert rows[1][:5] == ["M1", "mars", "test", "2", "0.2000 ± 0.1414"]
+def finished_run(folder, ade):
+    scores = {"ade": ade, "fde": 2 * ade}
+    (folder / "data/evaluation").mkdir(parents=True)
+    for file, content in {
+        "metrics.json": {"dataset": "mars", "validation": scores},
+        "data/evaluation/cost.json": {"latency_ms": 5},
+        "data/evaluation/breakdown.json": {"validation": {"scene": {"rain|<b>": scores}}},
+    }.items():
+        (folder / file).write_text(json.dumps(content))
+    return folder
+
+
+def test_a_studys_tables_give_the_mean_and_spread_over_seeds(tmp_path):
+    runs = [finished_run(tmp_path / str(ade), ade) for ade in (0.1, 0.3, 0.5, 0.7)]
+    rows = write_tables(tmp_path, {"a": runs[:2], "b": runs[2:]}, ["ade"], mean=True)
+    assert rows[1] == ["a", "mars", "validation", "2", "0.2000 ± 0.1414"]
+    assert (rows[3][0], rows[3][-1]) == ("mean", "0.4000 ± 0.1414")
+    by_scene = (tmp_path / "by-scene.md").read_text().splitlines()
+    assert (by_scene[0], by_scene[2]) == (r"| ADE / FDE | rain\|\<b\> |", "| a | 0.200 / 0.400 |")
+
+
+def test_a_learning_rate_is_chosen_on_validation_and_only_then_tested(tmp_path):
+    study = Study.load("baselines")
+    cell, *_ = plan(tmp_path, study, "s", tiny_params(), {"dlow": study.variants["dlow"]}, [0])
+    assert [each.params["evaluation"]["splits"] for each in cell.tries] == [["validation"]] * 2
+    chosen = cell.settled(
+        {
+            each.labels.name: finished_run(tmp_path / str(ade), ade)
+            for each, ade in zip(cell.tries, (0.3, 0.2), strict=True)
+        }
+    )
+    assert chosen.params["forecasters"] == cell.tries[1].params["forecasters"]
+    assert chosen.params["forecasters"] != cell.tries[0].params["forecasters"]
+    assert "test" in chosen.params["evaluation"]["splits"]
 
 
 def test_the_wrong_folder_is_explained(tmp_path):

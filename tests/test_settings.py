@@ -1,9 +1,10 @@
 import pytest
 from helpers import ROOT, tiny_params
 
-from flows.experiments import Preset, Study, overridden, parse_overrides, settings_for
+from flows.experiments import Preset, Study, parse_overrides, settings_for
 from flows.runs import run_folder
 from mmpred_models.core.errors import InputError
+from tasks.runtime.workspace import overridden, read_yaml
 from tasks.validation import validate
 
 
@@ -14,16 +15,20 @@ from tasks.validation import validate
             "pose.training.epoch=3",
             r"pose.training.epoch is not a setting. Did you mean pose.training.epochs\?",
         ),
-        ("samplng.steps=3", "Did you mean sampling"),
+        ("sampels=3", "Did you mean samples"),
         ("fdm.network.encoder.widht=3", "fdm.network.encoder.widht is not a setting"),
         ("fdm.network.encoder.name=resnet", "encoder.name: 'resnet' is not one of the encoders"),
         ("pose.training.lr=-1", "pose.training.lr is -1"),
         ("pose.training.lr=.nan", "pose.training.lr is nan"),
         ("pose.training.epochs=2.5", "pose.training.epochs is 2.5"),
-        ("sampling.steps='2'", "sampling.steps is '2'"),
-        ("sampling=3", "sampling is 3, but must be a block"),
-        ("sampling={steps: 2}", "sampling.completion is missing"),
-        ("refine.enabled=maybe", "refine.enabled is 'maybe'"),
+        ("forecasters.gst.sampling.steps='2'", "forecasters.gst.sampling.steps is '2'"),
+        ("encode=3", "encode is 3, but must be a block"),
+        ("encode={views: 2}", "encode.batch is missing"),
+        ("history=maybe", "history is 'maybe'"),
+        ("history=supplied", "supplied_poses must name a table"),
+        ("forecasters.gst.sampler=dlow", "dlow needs the dlow forecaster"),
+        ("datasets.simulated.defaults={forecaster: tcd}", "cannot change forecaster"),
+        ("datasets.simulated.defaults={sead: 1}", "Did you mean seed"),
         ("dataset=venus", "dataset is 'venus'.*'mars'"),
         ("datasets.mars.subjects=[]", r"datasets.mars.subjects is \[\]"),
         (
@@ -49,7 +54,22 @@ def test_overrides_are_yaml_and_leave_the_original_alone():
         parse_overrides(["a.b"])
 
 
-@pytest.mark.parametrize("name", Study.built_in())
+def test_a_star_sets_every_block():
+    params = overridden({"a": {"b": {"x": 1}, "c": {"x": 2, "y": 3}}}, {"a.*.x": 0})
+    assert params == {"a": {"b": {"x": 0}, "c": {"x": 0, "y": 3}}}
+
+
+@pytest.mark.parametrize("dataset", ["humaneva", "h36m"])
+def test_a_datasets_defaults_hold_under_dvc_and_yield_to_overrides(dataset):
+    assert validate(read_yaml(ROOT / "params.yaml") | {"dataset": dataset}).branches is None
+    assert settings_for(ROOT, dataset, [])["samples"] == 50
+    assert len(validate(settings_for(ROOT, dataset, [], {"samples": 7})).calibration.multiples) == 7
+    validate(settings_for(ROOT, dataset, ["paper"]))
+    with pytest.raises(InputError, match="has no radar"):
+        validate(settings_for(ROOT, dataset, [], {"history": "coarse"}))
+
+
+@pytest.mark.parametrize("name", sorted({*Study.built_in()} - {"new-person"}))
 def test_every_variant_of_a_study_is_valid_and_distinct(name):
     study = Study.load(name)
     variants = [settings_for(ROOT, None, [], study.set, each) for each in study.variants.values()]

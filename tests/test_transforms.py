@@ -9,7 +9,7 @@ from mmpred_models.core.clouds import CloudInput, crop_and_pad, is_point
 from mmpred_models.core.dct import DCT
 from mmpred_models.core.neighbours import farthest_points, nearest
 from mmpred_models.core.skeleton import HUMAN36M
-from tasks.training.augment import Augment
+from tasks.training.disturb import Disturb
 
 seeds = st.integers(0, 2**16)
 
@@ -88,8 +88,13 @@ def test_network_input_ignores_gain_and_how_far_off_the_person_stands(gain, one,
 
 def test_augmenting_invents_no_points():
     clouds = crop_and_pad(torch.tensor(radar_windows(40)), 64, 1.6)
-    changed = Augment(
-        drop_points=0.5, shift_share=1.0, shift_m=0.3, drop_intensity=0.5, clutter_share=0
+    changed = Disturb(
+        drop_points=0.5,
+        jitter_m=0,
+        shift_share=1.0,
+        shift_m=0.3,
+        drop_intensity=0.5,
+        clutter_share=0,
     )(clouds)
     kept = is_point(changed)
     assert not changed[~is_point(clouds)].any()

@@ -49,7 +49,7 @@ def test_from_the_form_to_a_comparison_in_mlflow(project, browser):
         deployments, mlflow = re.findall(r"http://\S+", ui.output())
         assert listening(project) == {"127.0.0.1"}
 
-        flow_run = launch(page, deployments, "from-the-form", "sampling.steps=9")
+        flow_run = launch(page, deployments, "from-the-form", "forecasters.gst.sampling.steps=9")
         expect(page.get_by_role("log")).to_contain_text("simulated, test: ADE")
         page.goto("about:blank")  # The run's live graph would take a core from it.
         wait_for(lambda: "Report: runs/from-the-form" in ui.output())
@@ -73,10 +73,10 @@ def test_from_the_form_to_a_comparison_in_mlflow(project, browser):
         page.get_by_role("checkbox", name="Select all runs").click()
         page.get_by_role("button", name="Compare").click()
         expect(
-            page.get_by_role("row", name=re.compile(r"sampling.steps (9 2|2 9)"))
+            page.get_by_role("row", name=re.compile(r"forecasters.gst.sampling.steps (9 2|2 9)"))
         ).to_be_visible()
 
-        launch(page, deployments, "cancelled", "sampler.training.epochs=8000")
+        launch(page, deployments, "cancelled", "samplers.proposals.training.epochs=8000")
         wait_for(lambda: "Epoch 2/" in project.text("runs/cancelled/logs/train_sampler.log"))
         training = [each for each in project.processes() if "tasks.train_sampler" in each.cmdline()]
         page.reload()

@@ -7,6 +7,5 @@ set:
   refine.training.epochs: 1
   fdm.training.epochs: 1
   encode.views: 1
-  forecasters.gst.training.epochs: 1
-  forecasters.humanmac.training.epochs: 1
-  sampler.training.epochs: 1
+  forecasters.*.training.epochs: 1
+  samplers.*.training.epochs: 1

@@ -1,7 +1,11 @@
 description: >
-  mmPred as published, at the sizes of the authors' release. The full recipe takes weeks on a CPU.
+  mmPred as published, at the sizes of the authors' release; on motion capture, RD-Diff at its
+  supplement's. The full recipe takes weeks on a CPU.
 set:
-  augment: {drop_points: 0.0, shift_share: 0.0, shift_m: 0.0, drop_intensity: 0.0, clutter_share: 0.0}
+  augment.clouds:
+    {drop_points: 0.0, jitter_m: 0.0, shift_share: 0.0, shift_m: 0.0, drop_intensity: 0.0,
+     clutter_share: 0.0}
+  augment.motion.share: 0.0
 
   pose.network:
     points: 150
@@ -14,17 +18,18 @@ set:
     loss: squared
   pose.training:
     {epochs: 100, batch: 4, lr: 0.0001, decay: none, weight_decay: 0.0, clip: 1.0, ema: 0.0,
-     optimiser: adam, bfloat16: true, validate_every: 1, max_windows: null}
+     optimiser: adam, bfloat16: true, validate_every: 1, validation_windows: 2000,
+     minutes: null, max_windows: null}
 
-  refine.enabled: true
+  history: refined
   refine.network:
     {width: 96, blocks: 5, heads: 4, memory: 8, limbs_from: poses, limb_hidden: 1024,
      local_points: 0, residual: false, dropout: 0.25}
   refine.training:
     {epochs: 100, batch: 24, lr: 0.00002, decay: none, weight_decay: 0.0, clip: 1.0, ema: 0.0,
-     optimiser: adam, bfloat16: true, validate_every: 1, max_windows: null}
+     optimiser: adam, bfloat16: true, validate_every: 1, validation_windows: 2000,
+     minutes: null, max_windows: null}
 
-  fdm.enabled: true
   fdm.network:
     points: 100
     reads: joints
@@ -38,12 +43,16 @@ set:
     loss: squared
   fdm.training:
     {epochs: 500, batch: 16, lr: 0.0001, decay: steps, weight_decay: 0.0, clip: null, ema: 0.995,
-     optimiser: adam, bfloat16: true, validate_every: 1, max_windows: null}
+     optimiser: adam, bfloat16: true, validate_every: 1, validation_windows: 2000,
+     minutes: null, max_windows: null}
 
   encode: {views: 0, batch: 4}
 
   forecaster: gst
   forecasters.gst:
+    fdm: true
+    sampler: null
+    sampling: {steps: 100, inpaint: before, unconditioned: 0.0, freeu_backbone: 1.0, freeu_skip: 1.0}
     network:
       dct_rows: 10
       channels: 32
@@ -53,12 +62,15 @@ set:
       f_heads: 4
       dropout: 0.2
       fusion: {width: 512, isolate_joints: true, joint_features: true, history_noise_m: 0.1}
-      diffusion: {objective: noise, normalise: false, condition_dropout: 0.2}
+      diffusion: {objective: noise, normalise: false, condition_dropout: 0.2, validation_steps: 10}
     training:
       {epochs: 500, batch: 64, lr: 0.0003, decay: steps, weight_decay: 0.0, clip: null, ema: 0.995,
-       optimiser: adam, bfloat16: true, validate_every: 10, max_windows: null}
-    validation_steps: 10
+       optimiser: adam, bfloat16: true, validate_every: 10, validation_windows: 2000,
+       minutes: null, max_windows: null}
   forecasters.humanmac:
+    fdm: false
+    sampler: null
+    sampling: {steps: 100, inpaint: after, unconditioned: 0.0, freeu_backbone: 1.0, freeu_skip: 1.0}
     network:
       dct_rows: 10
       width: 512
@@ -66,17 +78,44 @@ set:
       heads: 8
       dropout: 0.2
       fusion: {width: 512, isolate_joints: false, joint_features: false, history_noise_m: 0.0}
-      diffusion: {objective: noise, normalise: false, condition_dropout: 0.2}
+      diffusion: {objective: noise, normalise: false, condition_dropout: 0.2, validation_steps: 10}
     training:
       {epochs: 500, batch: 64, lr: 0.0003, decay: steps, weight_decay: 0.0, clip: null, ema: 0.995,
-       optimiser: adam, bfloat16: true, validate_every: 10, max_windows: null}
-    validation_steps: 10
+       optimiser: adam, bfloat16: true, validate_every: 10, validation_windows: 2000,
+       minutes: null, max_windows: null}
 
-  sampler.enabled: false
-  sampling.steps: 100
-  sampling.completion: true
+  forecasters.rd_diff.network.dct_rows: 10
+  forecasters.rd_diff.network.width: 256
+  forecasters.rd_diff.network.layers: 8
+  forecasters.rd_diff.network.heads: 8
+  forecasters.rd_diff.network.fusion.width: 256
+  forecasters.rd_diff.network.diffusion:
+    {objective: noise, normalise: false, condition_dropout: 0.0, validation_steps: 10}
+  forecasters.rd_diff.sampling.steps: 100
+  forecasters.rd_diff.sampling.inpaint: after
+  samplers.dim.network.width: 256
+  samplers.dim.network.layers: 4
+  samplers.dim.network.hidden_above: 0.9
+  samplers.dim.network.training_steps: 10
 
 by_dataset:
+  h36m: &motion_capture
+    history: truth
+    forecaster: rd_diff
+    forecasters.humanmac.network.dct_rows: 20
+    forecasters.rd_diff.network.dct_rows: 20
+    datasets.h36m.windows.face_forward: false
+    augment.motion:
+      {share: 0.5, mirror: true, turn: true, tempo: 0.0, tempo_change: 0.0, step_m: 0.0, size: 0.0,
+       build: 0.0, stance: 0.0, reach: 0.0}
+  humaneva:
+    <<: *motion_capture
+    forecasters.humanmac.network.dct_rows: 10
+    forecasters.humanmac.network.layers: 4
+    forecasters.humanmac.network.diffusion.condition_dropout: 0.0
+    forecasters.humanmac.sampling.unconditioned: 0.5
+    forecasters.rd_diff.network.layers: 4
+    datasets.humaneva.windows.face_forward: false
   mmfi: {datasets.mmfi.clouds.points: 150, datasets.mmfi.clouds.crop_m: null}
   mmbody:
     pose.network.points: 5000

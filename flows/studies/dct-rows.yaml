@@ -1,5 +1,5 @@
 description: "Fig. 13: the DCT rows of the diffusion model (N1) and of FDM (N2), one at a time."
-set: {forecaster: gst, fdm.enabled: true, sampler.enabled: false}
+set: {forecaster: gst, forecasters.gst.fdm: true, forecasters.gst.sampler: null}
 variants:
   N1-3: {forecasters.gst.network.dct_rows: 3}
   N1-5: {forecasters.gst.network.dct_rows: 5}

@@ -1,5 +1,5 @@
 description: "Table 4: GST without its S-Transformer, and without a condition for each joint."
-set: {forecaster: gst, sampler.enabled: false}
+set: {forecaster: gst, forecasters.gst.sampler: null}
 variants:
   full: {}
   no-s-transformer: {forecasters.gst.network.s_transformer: false}

@@ -1,5 +1,5 @@
 description: "Table 9: the number of GST blocks, each an S- and an F-Transformer layer."
-set: {forecaster: gst, sampler.enabled: false}
+set: {forecaster: gst, forecasters.gst.sampler: null}
 variants:
   blocks-2: {forecasters.gst.network.blocks: 2}
   blocks-4: {forecasters.gst.network.blocks: 4}

@@ -1,13 +1,23 @@
 description: >
-  Table 3: TPR's refiner, FDM and GST, in every combination. Without GST the backbone is HumanMAC's.
-  Futures are independent samples, as in the paper.
-set: {sampler.enabled: false}
+  Table 3: TPR's refiner, FDM and GST, in every combination. Without GST the backbone is HumanMAC's,
+  under GST's objective and recipe. Futures are independent samples, as in the paper.
+set:
+  forecasters.gst.sampler: null
+  forecasters.humanmac.network.dct_rows: 8
+  forecasters.humanmac.network.layers: 3
+  forecasters.humanmac.network.fusion.history_noise_m: 0.01
+  forecasters.humanmac.network.diffusion:
+    {objective: velocity, normalise: true, condition_dropout: 0.0, validation_steps: 2}
+  forecasters.humanmac.training.epochs: 12
+  forecasters.humanmac.training.validate_every: 4
+  forecasters.humanmac.sampling.steps: 2
+  forecasters.humanmac.sampling.inpaint: never
 variants:
-  M1: {refine.enabled: false, fdm.enabled: false, forecaster: humanmac}
-  M2: {refine.enabled: true, fdm.enabled: false, forecaster: humanmac}
-  M3: {refine.enabled: false, fdm.enabled: true, forecaster: humanmac}
-  M4: {refine.enabled: false, fdm.enabled: false, forecaster: gst}
-  M5: {refine.enabled: true, fdm.enabled: true, forecaster: humanmac}
-  M6: {refine.enabled: false, fdm.enabled: true, forecaster: gst}
-  M7: {refine.enabled: true, fdm.enabled: false, forecaster: gst}
-  M8: {refine.enabled: true, fdm.enabled: true, forecaster: gst}
+  M1: {history: coarse, forecasters.*.fdm: false, forecaster: humanmac}
+  M2: {history: refined, forecasters.*.fdm: false, forecaster: humanmac}
+  M3: {history: coarse, forecasters.*.fdm: true, forecaster: humanmac}
+  M4: {history: coarse, forecasters.*.fdm: false, forecaster: gst}
+  M5: {history: refined, forecasters.*.fdm: true, forecaster: humanmac}
+  M6: {history: coarse, forecasters.*.fdm: true, forecaster: gst}
+  M7: {history: refined, forecasters.*.fdm: false, forecaster: gst}
+  M8: {history: refined, forecasters.*.fdm: true, forecaster: gst}

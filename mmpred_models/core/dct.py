@@ -23,15 +23,19 @@ def over_time(matrix: Tensor, motion: Tensor) -> Tensor:
 
 
 class DCT(nn.Module):
-    """Motion (..., frames, joints, 3) <-> coefficients (..., rows, joints, 3)."""
+    """Motion (..., frames, joints, 3) <-> coefficients (..., rows, joints, 3).
+
+    Without a number of `rows`, the coefficients are the frames themselves.
+    """
 
     basis: Tensor
 
-    def __init__(self, rows: int, frames: int) -> None:
+    def __init__(self, rows: int | None, frames: int) -> None:
         super().__init__()
-        if rows > frames:
+        if rows and rows > frames:
             raise ValueError(f"dct_rows is {rows}, but there are only {frames} frames to transform")
-        self.register_buffer("basis", dct_basis(rows, frames), persistent=False)
+        basis = dct_basis(rows, frames) if rows else torch.eye(frames)
+        self.register_buffer("basis", basis, persistent=False)
 
     def forward(self, motion: Tensor) -> Tensor:
         return over_time(self.basis, motion)

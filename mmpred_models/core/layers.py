@@ -37,10 +37,6 @@ def drop(values: Tensor, share: float, training: bool) -> Tensor:
     return F.dropout(values, share) if training and share else values
 
 
-def _softmax_scores(query: Tensor, key: Tensor) -> Tensor:
-    return (query @ key.mT).mul_(query.shape[-1] ** -0.5).softmax(-1)
-
-
 class Attention(nn.Module):
     """Multi-head self-attention with no output projection: (..., n, width) -> (..., n, inner)."""
 
@@ -58,21 +54,24 @@ class Attention(nn.Module):
         qkv = self.qkv(tokens).view(-1, tokens.shape[-2], 3, self.heads, self.head_width)
         return qkv.permute(2, 0, 3, 1, 4).unbind()
 
+    def scores(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        return (query @ key.mT).mul_(self.head_width**-0.5).softmax(-1)
+
+    def mix(self, query: Tensor, key: Tensor, value: Tensor, visible: Tensor | None) -> Tensor:
+        if visible is None and query.is_cpu and query.shape[-2] <= FEW_TOKENS:
+            return drop(self.scores(query, key, value), self.dropout, self.training) @ value
+        mask = None if visible is None else visible[:, None, None]
+        return F.scaled_dot_product_attention(query, key, value, mask, self.dropout * self.training)
+
     def forward(self, tokens: Tensor, visible: Tensor | None = None) -> Tensor:
         """`visible` (batch, n) marks the tokens that may be attended to."""
         query, key, value = self._project(tokens)
-        if visible is None and tokens.is_cpu and tokens.shape[-2] <= FEW_TOKENS:
-            mixed = drop(_softmax_scores(query, key), self.dropout, self.training) @ value
-        else:
-            mask = None if visible is None else visible[:, None, None]
-            mixed = F.scaled_dot_product_attention(
-                query, key, value, mask, self.dropout * self.training
-            )
+        mixed = self.mix(query, key, value, visible)
         return mixed.transpose(1, 2).reshape(*tokens.shape[:-1], -1)
 
     def weights(self, tokens: Tensor) -> Tensor:
-        """How much each token (row) attends to each other, over all heads and inputs: (n, n)."""
-        return _softmax_scores(*self._project(tokens)[:2]).mean((0, 1))
+        """How much each token (row) attends to each other: (batch, heads, n, n)."""
+        return self.scores(*self._project(tokens))
 
 
 class ResidualAttention(nn.Module):

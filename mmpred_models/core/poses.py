@@ -1,5 +1,6 @@
 """Operations on poses (..., joints, 3), in metres."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -21,9 +22,39 @@ def with_pelvis(poses: Tensor) -> Tensor:
     return F.pad(poses, (0, 0, 1, 0))
 
 
+def bone_vectors(poses: Tensor, skeleton: Skeleton) -> Tensor:
+    """(..., joints - 1, 3): from each joint's parent to it."""
+    return poses[..., 1:, :] - poses[..., list(skeleton.parents[1:]), :]
+
+
 def bone_lengths(poses: Tensor, skeleton: Skeleton) -> Tensor:
-    """(..., joints - 1): the distance from each joint to its parent."""
-    return (poses[..., 1:, :] - poses[..., list(skeleton.parents[1:]), :]).norm(dim=-1)
+    return bone_vectors(poses, skeleton).norm(dim=-1)
+
+
+def from_bones(bones: Tensor, skeleton: Skeleton) -> Tensor:
+    with torch.autocast(bones.device.type, enabled=False):
+        return (bones.mT @ bones.new_tensor(skeleton.chains).T).mT.contiguous()
+
+
+def with_bone_lengths(poses: Tensor, lengths: Tensor, skeleton: Skeleton) -> Tensor:
+    directions = F.normalize(bone_vectors(poses, skeleton), dim=-1)
+    return from_bones(directions * lengths[..., None], skeleton)
+
+
+def turned(poses: Tensor, angle: Tensor) -> Tensor:
+    """Poses (batch, ..., 3), turned about the vertical by `angle` (batch,)."""
+    angle, (x, y, z) = angle.view(-1, *[1] * (poses.ndim - 2)), poses.unbind(-1)
+    return torch.stack(
+        [x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos(), z], -1
+    )
+
+
+def facing(history: Tensor, skeleton: Skeleton) -> Tensor:
+    """(batch,): the turn that puts the left side of each history's last pose towards +x."""
+    sides = {"left_hip": 1, "left_shoulder": 1, "right_hip": -1, "right_shoulder": -1}
+    signs = history.new_tensor([sides.get(name, 0) for name in skeleton.joints])
+    leftwards = (signs[:, None] * history[:, -1]).sum(1)
+    return -torch.atan2(leftwards[:, 1], leftwards[:, 0])
 
 
 def joint_error(estimate: Tensor, truth: Tensor) -> Tensor:

@@ -7,19 +7,26 @@ from typing import Any
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import NamedIn, Settings
 
-ENCODERS = NamedIn("mmpred_models.encoders", "Encoder")
-FORECASTERS = NamedIn("mmpred_models.forecasters", "Network")
-SAMPLERS = NamedIn("mmpred_models.samplers", "Sampler")
+ENCODERS = NamedIn(("mmpred_models.encoders",), "Encoder")
+FORECASTERS = NamedIn(("mmpred_models.forecasters",), "Network")
+SAMPLERS = NamedIn(("mmpred_models.samplers", "mmpred_models.forecasters"), "Sampler")
 
 
 def find(kind: NamedIn, name: str) -> Any:
-    package = importlib.import_module(kind.package)
-    names = [module.name for module in pkgutil.iter_modules(package.__path__)]
+    modules = {
+        module.name: f"{package}.{module.name}"
+        for package in kind.packages
+        for module in pkgutil.iter_modules(importlib.import_module(package).__path__)
+    }
+
+    def found_in(module: str) -> Any:
+        return getattr(importlib.import_module(modules[module]), kind.attribute, None)
+
     # Names come from model files too, so only listed modules are imported.
-    if name not in names:
-        plural = kind.package.rpartition(".")[2]
-        raise InputError(f"{name!r} is not one of the {plural}: {', '.join(names)}")
-    return getattr(importlib.import_module(f"{kind.package}.{name}"), kind.attribute)
+    if not (found := name in modules and found_in(name)):
+        plural, known = kind.packages[0].rpartition(".")[2], ", ".join(filter(found_in, modules))
+        raise InputError(f"{name!r} is not one of the {plural}: {known}")
+    return found
 
 
 def build(kind: NamedIn, settings: Settings, *arguments: Any) -> Any:

@@ -28,9 +28,9 @@ class KeywordsOf:
 
 @dataclass(frozen=True)
 class NamedIn:
-    """A nested block whose `name` picks a module of `package`. The rest goes to its `attribute`."""
+    """A nested block whose `name` picks a module. The rest goes to the module's `attribute`."""
 
-    package: str
+    packages: tuple[str, ...]
     attribute: str
 
 

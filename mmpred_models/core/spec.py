@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self
 
+import torch
 from torch import Tensor
 
 from mmpred_models.core.skeleton import Skeleton
@@ -24,11 +25,16 @@ class DataSpec:
     history: int
     future: int
     points: int
+    """In a cropped frame. None at all in motion capture."""
     crop_m: float | None
     recentre_beyond_m: float
     home: list[float]
     """The usual centre of the training clouds: x, y, z."""
     mean_pose: list[list[float]]
+    face_forward: bool
+    """Whether the forecaster sees every window turned to face the same way."""
+    plausible: list[list[float]]
+    """The ranges of real motion: see `plausibility`."""
 
     @property
     def radar_frames(self) -> int:
@@ -56,6 +62,22 @@ class Evidence(NamedTuple):
     """FDM's DCT of the history, (batch, rows, joints - 1, 3)."""
     features: Tensor | None = None
     """FDM's joint features, (batch, joints - 1, width)."""
+
+
+class Example(NamedTuple):
+    """A batch to learn from: the evidence, and the true poses (batch, frames, joints, 3)."""
+
+    evidence: Evidence
+    history: Tensor
+    future: Tensor
+
+    @property
+    def motion(self) -> Tensor:
+        return torch.cat([self.history, self.future], 1)
+
+    def first(self, count: int) -> "Example":
+        evidence = Evidence(*(part[:count] for part in self.evidence if part is not None))
+        return Example(evidence, self.history[:count], self.future[:count])
 
 
 class FDMShape(NamedTuple):

@@ -20,9 +20,9 @@ class Objective(ABC):
     def split(self, noisy: Tensor, output: Tensor, level: int) -> tuple[Tensor, Tensor]:
         """The clean sample and the noise that `output` implies."""
 
-    @abstractmethod
     def levels(self, steps: int, start: float) -> list[int]:
         """The `steps + 1` levels that sampling visits, from the share `start` of the way up."""
+        return np.linspace(start * self.schedule.top, 0, steps + 1).round().astype(int).tolist()
 
 
 class NoisePrediction(Objective):
@@ -51,8 +51,14 @@ class VelocityPrediction(Objective):
         signal_scale, noise_scale = self.schedule.scales(level, noisy)
         return noisy - noise_scale * output, noisy + signal_scale * output
 
-    def levels(self, steps: int, start: float) -> list[int]:
-        return np.linspace(start * self.schedule.top, 0, steps + 1).round().astype(int).tolist()
+
+class CleanPrediction(Objective):
+    def target(self, clean: Tensor, noise: Tensor) -> Tensor:
+        return clean
+
+    def split(self, noisy: Tensor, output: Tensor, level: int) -> tuple[Tensor, Tensor]:
+        signal_scale, noise_scale = self.schedule.scales(level, noisy)
+        return output, (noisy - signal_scale * output) / noise_scale
 
 
 def objective_named(name: str) -> Objective:

@@ -23,6 +23,19 @@ def ddim(denoise: Denoiser, sample: Tensor, schedule: Schedule, levels: Sequence
     return sample
 
 
+def ancestral(denoise: Denoiser, schedule: Schedule, noises: Tensor) -> Tensor:
+    """DDPM's sampler, through every level. `noises` has a draw for each: the first is the start."""
+    sample = noises[0]
+    for level, fresh in zip(range(schedule.top, 1, -1), noises[1:], strict=True):
+        clean, noise = denoise(sample, level)
+        beta = 1 - (schedule.signal[level] / schedule.signal[level - 1]) ** 2
+        # The share of the next level's noise variance that is drawn anew.
+        renewed = min(1.0, float(beta / schedule.noise[level] ** 2))
+        noise = (1 - renewed) ** 0.5 * noise + renewed**0.5 * fresh
+        sample = schedule.corrupt(clean, noise, level - 1)
+    return denoise(sample, 1)[0]
+
+
 def inpainting(
     denoise: Denoiser,
     known: Tensor,

@@ -36,20 +36,31 @@ class Schedule(NamedTuple):
         return signal_scale * clean + noise_scale * noise
 
 
-def _variance_preserving(betas: NDArray[np.floating]) -> Schedule:
-    kept = np.cumprod([1, *(1 - betas)])
+def _variance_preserving(kept: NDArray[np.floating]) -> Schedule:
+    """`kept` is the signal's share of the variance, from level 1 on."""
+    kept = np.array([1, *kept])
     return Schedule(np.sqrt(kept), np.sqrt(1 - kept))
 
 
-def cosine() -> Schedule:
-    """Nichol and Dhariwal's schedule, with s = 0.008 and beta <= 0.999."""
-    progress = np.linspace(0, 1, LEVELS + 1)
+def cosine(levels: int = LEVELS, largest_beta: float = 0.999) -> Schedule:
+    """Nichol and Dhariwal's schedule, with s = 0.008."""
+    progress = np.linspace(0, 1, levels + 1)
     kept = np.cos((progress + 0.008) / 1.008 * np.pi / 2) ** 2
-    return _variance_preserving((1 - kept[1:] / kept[:-1]).clip(max=0.999))
+    return _variance_preserving((kept[1:] / kept[:-1]).clip(min=1 - largest_beta).cumprod())
 
 
 def linear(levels: int, first_beta: float, last_beta: float) -> Schedule:
-    return _variance_preserving(np.linspace(first_beta, last_beta, levels))
+    return _variance_preserving((1 - np.linspace(first_beta, last_beta, levels)).cumprod())
+
+
+def square_root(levels: int) -> Schedule:
+    """BeLFusion's. Its formula ends just below zero, where nothing of the signal is left."""
+    return _variance_preserving((1 - np.sqrt(np.arange(1, levels + 1) / levels + 1e-4)).clip(1e-4))
+
+
+def never_clean(levels: int) -> Schedule:
+    """CoMusion's: even the lowest level is half noise, so the network cannot copy its input."""
+    return _variance_preserving(np.cos(np.pi / 4 * (1 + np.arange(levels) / levels)) ** 2)
 
 
 def straight() -> Schedule:

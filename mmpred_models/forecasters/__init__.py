@@ -1,5 +1,5 @@
 """Forecasters, chosen by module name.
 
-Each module has a `Network`, built as (spec, fdm, **settings). It has `calibrate`, `loss`,
-`noise_shape`, `condition`, `sample` and `centre`, as `MotionDiffusion` does.
+Each module has a `Network`, a `BaseForecaster`. A method with a second phase of its own also has a
+`Sampler`, a `BaseSampler`.
 """

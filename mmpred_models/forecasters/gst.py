@@ -59,4 +59,5 @@ class Network(MotionDiffusion):
         self.head = nn.Linear(channels, 3)
 
     def predict(self, noisy: Tensor, condition: Tensor) -> Tensor:
-        return self.head(u_net(list(self.blocks), self.embed(noisy) + self.position, condition))
+        cells = self.embed(noisy) + self.position
+        return self.head(u_net(list(self.blocks), cells, condition, self.freeu))

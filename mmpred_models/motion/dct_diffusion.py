@@ -1,17 +1,26 @@
 """Diffusion over the DCT of a whole window, history and future together."""
 
+import math
+from collections.abc import Callable
 from typing import Annotated, Literal, NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from mmpred_models.core.dct import over_time
 from mmpred_models.core.layers import mlp, sinusoid
 from mmpred_models.core.poses import with_pelvis, without_pelvis
-from mmpred_models.core.settings import Dropout, KeywordsOf, Settings
-from mmpred_models.core.spec import DataSpec, Evidence
+from mmpred_models.core.settings import Dropout, KeywordsOf, Positive, Settings, Share, Size
+from mmpred_models.core.spec import DataSpec, Evidence, Example
 from mmpred_models.diffusion.objectives import objective_named
 from mmpred_models.diffusion.sampling import ddim, denoiser, inpainting
+from mmpred_models.motion.base import BaseForecaster
+from mmpred_models.motion.film import NO_FREEU, FreeU
 from mmpred_models.motion.fusion import Fusion
+
+Inpaint = Literal["never", "before", "after"]
+"""When the known history is written into the sample: before each step, as in mmPred (Eq. 14 to
+17), or after it, as in HumanMAC."""
 
 
 class Condition(NamedTuple):
@@ -22,7 +31,19 @@ class Condition(NamedTuple):
     fused: Tensor
 
 
-class MotionDiffusion(nn.Module):
+class Plan(NamedTuple):
+    steps: int
+    inpaint: Inpaint = "never"
+    unconditioned: float = 0.0
+    """The share of the samples that know the history only through inpainting."""
+    start: float = 1.0
+    """The share of the way up the noise schedule at which sampling starts."""
+
+    def starting_at(self, start: float) -> "Plan":
+        return self._replace(steps=math.ceil(round(start * self.steps, 6)), start=start)
+
+
+class MotionDiffusion(BaseForecaster):
     """A subclass supplies the backbone, as `predict`.
 
     Samples are (batch, samples, rows, joints - 1, 3).
@@ -30,6 +51,7 @@ class MotionDiffusion(nn.Module):
     row at unit spread. Otherwise it is the DCT itself, in metres, as in the papers.
     """
 
+    reads_fdm = True
     row_scale: Tensor
 
     def __init__(
@@ -40,16 +62,31 @@ class MotionDiffusion(nn.Module):
         objective: Literal["noise", "velocity"],
         normalise: bool,
         condition_dropout: Dropout,
+        validation_steps: Size,
     ) -> None:
-        super().__init__()
-        self.spec, self.fusion, self.dct = spec, fusion, fusion.dct
-        self.objective = objective_named(objective)
+        super().__init__(spec)
+        self.fusion, self.dct, self.objective = fusion, fusion.dct, objective_named(objective)
         self.normalise, self.condition_dropout = normalise, condition_dropout
+        self.plan, self.freeu = Plan(validation_steps), NO_FREEU
         self.embed_level = mlp(fusion.width, fusion.width, fusion.width)
         self.register_buffer("row_scale", torch.ones(len(self.dct.basis), 1, 1))
 
+    def configure(  # type: ignore[override]
+        self,
+        *,
+        steps: Size,
+        inpaint: Inpaint,
+        unconditioned: Share,
+        freeu_backbone: Positive,
+        freeu_skip: Share,
+    ) -> None:
+        if unconditioned and inpaint == "never":
+            raise ValueError("unconditioned samples would know nothing of the past: set inpaint")
+        self.plan = Plan(steps, inpaint, unconditioned)
+        self.freeu = FreeU(freeu_backbone, freeu_skip)
+
     def predict(self, noisy: Tensor, condition: Tensor) -> Tensor:
-        """The objective's output for `noisy`, given (batch, 1, joints - 1 or 1, width)."""
+        """The objective's output for `noisy`, given (batch, samples or 1, groups, width)."""
         raise NotImplementedError
 
     def _held(self, history: Tensor) -> Tensor:
@@ -67,78 +104,91 @@ class MotionDiffusion(nn.Module):
     def _level_embedding(self, level: Tensor) -> Tensor:
         return self.embed_level(sinusoid(level, self.fusion.width))[:, None, None]
 
-    def calibrate(self, evidence: Evidence, history: Tensor, future: Tensor) -> None:
-        """Measure the rows' spread on training windows, once, before training."""
+    def calibrate(self, example: Example) -> None:
         if self.normalise:
-            sample = self._to_sample(
-                torch.cat([history, future], 1)[:, None], self._origin(evidence)
-            )
-            self.row_scale *= (
-                sample.square().mean((0, 1, 3, 4)).sqrt().clamp(min=1e-4)[:, None, None]
-            )
+            sample = self._to_sample(example.motion[:, None], self._origin(example.evidence))
+            spread = sample.square().mean((0, 1, 3, 4)).sqrt()
+            self.row_scale *= spread.clamp(min=1e-2 * spread.max()).clamp(min=1e-4)[:, None, None]
 
-    def loss(self, evidence: Evidence, history: Tensor, future: Tensor) -> Tensor:
-        schedule, batch = self.objective.schedule, len(future)
-        clean = self._to_sample(torch.cat([history, future], 1)[:, None], self._origin(evidence))
+    def _training_condition(self, evidence: Evidence, level: Tensor) -> Tensor:
+        return self.fusion(evidence)
+
+    def loss(self, example: Example) -> Tensor:
+        schedule, evidence = self.objective.schedule, example.evidence
+        clean = self._to_sample(example.motion[:, None], self._origin(evidence))
         noise = torch.randn_like(clean)
-        level = torch.randint(schedule.top, (batch,), device=clean.device) + 1
-        kept = torch.rand(batch, 1, 1, 1, device=clean.device) >= self.condition_dropout
-        condition = self.fusion(evidence)[:, None] * kept + self._level_embedding(level)
+        level = torch.randint(schedule.top, (len(clean),), device=clean.device) + 1
+        kept = torch.rand(len(clean), 1, 1, 1, device=clean.device) >= self.condition_dropout
+        condition = self._training_condition(evidence, level) * kept + self._level_embedding(level)
         output = self.predict(schedule.corrupt(clean, noise, level), condition)
         # Rows count as they do in metres, or the faint high rows would take most of the effort.
         weight = self.row_scale / self.row_scale.mean()
         return (weight * (output.float() - self.objective.target(clean, noise)).square()).mean()
 
-    def noise_shape(self, samples: int, steps: int, completion: bool) -> tuple[int, ...]:
-        draws = 1 + steps * completion
+    def noise_for(self, samples: int, plan: Plan) -> tuple[int, ...]:
+        draws = 1 + plan.steps * (plan.inpaint != "never")
         return draws, samples, len(self.row_scale), self.spec.joints - 1, 3
 
+    def noise_shape(self, samples: int) -> tuple[int, ...]:
+        return self.noise_for(samples, self.plan)
+
     def condition(self, evidence: Evidence) -> Condition:
-        return Condition(evidence.history, self._origin(evidence), self.fusion(evidence)[:, None])
+        return Condition(evidence.history, self._origin(evidence), self.fusion(evidence))
+
+    def forward(self, evidence: Evidence, noise: Tensor) -> Tensor:
+        return self.sample(self.condition(evidence), noise, self.plan)
 
     def sample(
         self,
         condition: Condition,
         noise: Tensor,
-        steps: int,
-        completion: bool,
+        plan: Plan,
         guesses: Tensor | None = None,
-        start: float = 1.0,
+        fused_at: Callable[[float], Tensor] | None = None,
     ) -> Tensor:
-        """Futures (batch, samples, future frames, joints, 3).
+        """Futures, from `guesses` of their shape where the plan starts part of the way up.
 
-        `guesses`, of the same shape, are noised to the share `start` of the schedule and denoised
-        from there. `completion` is the paper's DCT completion (Eq. 14 to 17).
+        `fused_at` gives the fused condition at each share of the way up the schedule.
         """
         history, origin, fused = condition
-        schedule, levels = self.objective.schedule, self.objective.levels(steps, start)
+        schedule, levels = self.objective.schedule, self.objective.levels(plan.steps, plan.start)
         embedded = self._level_embedding(torch.tensor(levels[:-1], device=noise.device))
         embedding = dict(zip(levels, embedded, strict=False))
-        denoise = denoiser(
-            lambda noisy, level: self.predict(noisy, fused + embedding[level]).float(),
-            self.objective,
-        )
+
+        def network(noisy: Tensor, level: int) -> Tensor:
+            told = fused_at(level / schedule.top) if fused_at else fused
+            if plan.unconditioned:
+                place = torch.arange(noisy.shape[1], device=noisy.device) / noisy.shape[1]
+                told = told * (place < 1 - plan.unconditioned)[:, None, None]
+            return self.predict(noisy, told + embedding[level]).float()
+
+        denoise = denoiser(network, self.objective)
         # The last pose, held: that is the origin of normalised samples.
-        held = torch.zeros_like(origin) if self.normalise else self._held(history)
-        if completion:
-            denoise = inpainting(denoise, held, self._splice, schedule, iter(noise[1:]))
-        first = held
+        first = held = torch.zeros_like(origin) if self.normalise else self._held(history)
         if guesses is not None:
             past = history[:, None].expand(-1, guesses.shape[1], -1, -1, -1)
             first = self._to_sample(torch.cat([past, guesses], 2), origin)
-        sample = ddim(denoise, schedule.corrupt(first, noise[0], levels[0]), schedule, levels)
+        sample = schedule.corrupt(first, noise[0], levels[0])
+        if plan.inpaint == "after":  # One step goes ahead, and one splice comes last.
+            sample, levels = ddim(denoise, sample, schedule, levels[:2]), levels[1:]
+        if plan.inpaint != "never":
+            denoise = inpainting(denoise, held, self._splice, schedule, iter(noise[1:]))
+        sample = ddim(denoise, sample, schedule, levels)
+        if plan.inpaint == "after":
+            sample = self._splice(held, sample)
         return self._to_motion(sample, origin)[:, :, self.spec.history :]
-
-    def centre(self, condition: Condition, steps: int) -> Tensor:
-        """The one future that zero noise leads to."""
-        calm = condition.origin.new_zeros(self.noise_shape(1, steps, False))
-        return self.sample(condition, calm, steps, False)
 
     def _splice(self, known: Tensor, sample: Tensor) -> Tensor:
         """The history frames of `known`, then the future frames of `sample` (Eq. 15)."""
-        difference = self.dct.inverse((known - sample) * self.row_scale)
-        difference[..., self.spec.history :, :, :] = 0
-        return sample + self.dct(difference) / self.row_scale
+        past = slice(self.spec.history)
+        gap = self.dct.inverse((known - sample) * self.row_scale)[..., past, :, :]
+        return sample + over_time(self.dct.basis[:, past], gap) / self.row_scale
+
+
+def require_diffusion(forecaster: BaseForecaster, sampler: str) -> MotionDiffusion:
+    if not isinstance(forecaster, MotionDiffusion):
+        raise ValueError(f"{sampler} needs a forecaster that diffuses a DCT, such as gst")
+    return forecaster
 
 
 DiffusionSettings = Annotated[Settings, KeywordsOf(MotionDiffusion)]

@@ -11,7 +11,7 @@ from mmpred_models.core.spec import DataSpec, Evidence, FDMShape
 
 
 class Fusion(nn.Module):
-    """Gives (batch, joints - 1, width) with `isolate_joints`, and otherwise (batch, 1, width)."""
+    """Gives (batch, 1, groups, width): a group for each joint with `isolate_joints`, or one."""
 
     mean_pose: Tensor
 
@@ -19,7 +19,7 @@ class Fusion(nn.Module):
         self,
         spec: DataSpec,
         fdm: FDMShape | None,
-        dct_rows: int,
+        dct_rows: int | None,
         *,
         width: Size,
         isolate_joints: bool,
@@ -31,30 +31,38 @@ class Fusion(nn.Module):
         self.groups = spec.joints - 1 if isolate_joints else 1
         joints = (spec.joints - 1) // self.groups
         self.dct = DCT(dct_rows, spec.history + spec.future)
-        self.from_time = mlp(joints * 3 * dct_rows, width, width)
+        inputs = joints * 3 * len(self.dct.basis)
+        self.from_time = mlp(inputs, width, width)
         self.history_dct = DCT(fdm.rows, spec.history) if fdm else None
-        self.from_frequency = mlp(joints * 3 * dct_rows, width, width) if fdm else None
+        self.from_frequency = mlp(inputs, width, width) if fdm else None
         self.from_features = (
             mlp(joints * fdm.feature_width, width, width) if fdm and joint_features else None
         )
         mean_pose = without_pelvis(torch.tensor(spec.mean_pose))
         self.register_buffer("mean_pose", mean_pose, persistent=False)
 
-    def _grouped(self, per_joint: Tensor) -> Tensor:
-        return per_joint.reshape(len(per_joint), self.groups, -1)
-
     def _rows(self, history: Tensor) -> Tensor:
-        return self._grouped(self.dct.padded((history - self.mean_pose) / SWAY_M).transpose(1, 2))
+        return self.dct.padded((history - self.mean_pose) / SWAY_M)[:, None]
 
-    def forward(self, evidence: Evidence) -> Tensor:
+    def _grouped(self, rows: Tensor) -> Tensor:
+        return rows.transpose(2, 3).reshape(*rows.shape[:2], self.groups, -1)
+
+    def spectrum(self, evidence: Evidence) -> Tensor:
+        """The padded history's DCT, (batch, 1, rows, joints - 1, 3)."""
         history = without_pelvis(evidence.history)
         if self.training:
             # TPR is better on its training windows than on new ones: do not learn to trust it.
             history = history + self.history_noise_m * torch.randn_like(history)
-        condition = self.from_time(self._rows(history))
+        return self._rows(history)
+
+    def forward(self, evidence: Evidence, spectrum: Tensor | None = None) -> Tensor:
+        """A `spectrum` for each sample may stand in for the history's own."""
+        spectrum = self.spectrum(evidence) if spectrum is None else spectrum
+        condition = self.from_time(self._grouped(spectrum))
         if self.from_frequency and self.history_dct and evidence.dominant is not None:
             smooth_history = self.history_dct.inverse(evidence.dominant)
-            condition = condition + self.from_frequency(self._rows(smooth_history))
+            condition = condition + self.from_frequency(self._grouped(self._rows(smooth_history)))
         if self.from_features and evidence.features is not None:
-            condition = condition + self.from_features(self._grouped(evidence.features))
+            features = evidence.features.reshape(len(condition), 1, self.groups, -1)
+            condition = condition + self.from_features(features)
         return condition

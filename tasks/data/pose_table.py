@@ -19,6 +19,7 @@ class PoseTable(NamedTuple):
     """(rows, joints, 3); NaN where a joint is blank."""
     frames: Array | None
     times_s: Array | None
+    recordings: list[str] | None = None
 
 
 def _columns(naming: str) -> list[str]:
@@ -48,8 +49,10 @@ def read_pose_table(content: bytes, source: object) -> PoseTable:
         return np.column_stack([table.column(table.find(f"{joint}_{axis}") or 0) for axis in "xyz"])
 
     frame, time = table.find(*NAMES["frame"]), table.find(*NAMES["time"])
+    recording = table.find("recording")
     return PoseTable(
         np.stack([np.mean([*map(position, joints)], 0) for joints in NAMINGS[naming]], 1),
         None if frame is None else table.column(frame, required=True),
         None if time is None else in_seconds(table.times(time)),
+        None if recording is None else [str(name).strip() for name in table.cells[recording]],
     )

@@ -6,7 +6,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
@@ -22,11 +22,11 @@ from tasks.data.frames import Array
 from tasks.data.raw import RawFile, listing, scan
 from tasks.runtime.workspace import state_folder
 
-READERS = NamedIn("tasks.datasets", "Reader")
+READERS = NamedIn(("tasks.datasets",), "Reader")
 RAW = Path("data/raw")
 SIMULATED_MARKER = "SIMULATED.txt"
-PROTOCOL_KEYS = ("windows", "clouds")
-"""The parts of a dataset's block that are for the `window` stage. The rest is the reader's."""
+PROTOCOL_KEYS = ("windows", "clouds", "defaults")
+"""The parts of a dataset's block that are for later stages. The rest is the reader's."""
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
@@ -57,6 +57,7 @@ class BaseReader(ABC):
     period_s: float
     radar_height_m: float | None = None
     skeleton = HUMAN36M
+    has_radar = True
     always_marked: tuple[str, ...] = ()
     download: str | None
     """Where to get the data; None if the reader needs no files."""
@@ -66,6 +67,15 @@ class BaseReader(ABC):
         """Caveats that go wherever results on this data go."""
         self.notes: Counter[str] = Counter()
         """How many of what the reader dropped, filled or assumed, for the report."""
+
+    def describe(self, name: str) -> Settings:
+        return {
+            "dataset": name,
+            "marks": self.marks,
+            "skeleton": asdict(self.skeleton),
+            "period_s": self.period_s,
+            "radar_height_m": self.radar_height_m,
+        }
 
     def select(self, path: str) -> str | None:
         """The name under which `segments` expects this file; None if it does not need it."""

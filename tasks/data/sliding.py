@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mmpred_models.core.settings import Amount, Count, Positive, Size
+from mmpred_models.core.settings import Amount, Count, Positive, Settings, Size
+from mmpred_models.core.spec import DataSpec
 from tasks.data.frames import Array
-from tasks.data.recordings import GROUPS
+from tasks.data.recordings import GROUPS, SPLITS
+from tasks.data.splits import NEW
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,9 +18,13 @@ class WindowSettings:
     history: Size
     future: Size
     train_stride: Size
-    eval_stride: Size
+    validation_stride: Size
+    test_stride: Size
     min_energy_m2: Amount
     """Windows that move less are dropped (0 keeps all): see `motion_energy`."""
+    balanced: bool
+    """Training draws a subject, then a recording, then a window, rather than each window once."""
+    face_forward: bool
 
     def __post_init__(self) -> None:
         if self.future < 2:
@@ -36,16 +42,42 @@ class CloudSettings:
     recentre_beyond_m: Amount
 
 
+def bare_spec(dataset: Settings, windows: WindowSettings, clouds: Settings | None) -> DataSpec:
+    """With the right shapes, but nothing yet measured. `dataset` is as a reader describes it."""
+    shape = {name: getattr(windows, name) for name in ("lead_in", "history", "future")}
+    joints = len(dataset["skeleton"]["joints"])
+    return DataSpec.from_dict(
+        (dataset | shape | {"face_forward": windows.face_forward})
+        | (clouds or {"points": 0, "crop_m": None, "recentre_beyond_m": 0.0})
+        | {"home": [0.0] * 3, "mean_pose": [[0.0] * 3] * joints, "plausible": []}
+    )
+
+
 def slide(segments: pd.DataFrame, settings: WindowSettings) -> pd.DataFrame:
-    """A row per window, none crossing a segment. `row` and `frame` are its first frame's."""
-    stride = np.where(segments["split"] == "train", settings.train_stride, settings.eval_stride)
+    """A row per window, none crossing a segment. `row` and `frame` are its first frame's.
+
+    `rows_before` and `rows_after` say how much more of its segment lies on either side.
+    """
+    strides = {split: getattr(settings, f"{split}_stride") for split in SPLITS}
+    stride = segments["split"].str.removeprefix(NEW).map(strides)
     counts = ((segments["frames"] - settings.length) // stride + 1).clip(lower=0)
     windows = segments.assign(stride=stride).loc[segments.index.repeat(counts)]
     offset = windows.groupby(level=0).cumcount() * windows["stride"]
     windows = windows.assign(
-        row=windows["first_row"] + offset, frame=windows["first_frame"] + offset
+        row=windows["first_row"] + offset,
+        frame=windows["first_frame"] + offset,
+        rows_before=offset,
+        rows_after=windows["frames"] - settings.length - offset,
     )
-    return windows[["row", "recording", "frame", "split", *GROUPS]].reset_index(drop=True)
+    columns = ["row", "recording", "frame", "split", *GROUPS, "rows_before", "rows_after"]
+    return windows[columns].reset_index(drop=True)
+
+
+def balancing_weights(windows: pd.DataFrame) -> pd.Series:
+    """Within a split, each subject gets the same total, and so does each of its recordings."""
+    subjects = windows.groupby(["split", "subject"], dropna=False)["recording"]
+    recordings = windows.groupby(["split", "recording"])["row"]
+    return 1 / (subjects.transform("nunique") * recordings.transform("size"))
 
 
 def motion_energy(poses: Array, starts: pd.Series, settings: WindowSettings) -> Array:

@@ -1,10 +1,15 @@
-"""Choosing what to hold out, for datasets that do not say."""
+"""Choosing what to hold out, beyond what a dataset says."""
 
 from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
+from mmpred_models.core.errors import InputError
+
+NEW = "new_"
+"""Before a split's name, marks the part of it that shows the left-out person."""
 Unit = TypeVar("Unit", int, str, tuple[int, int])
 
 
@@ -14,3 +19,19 @@ def hold_out(units: Iterable[Unit], share: float) -> set[Unit]:
     count = min(max(1, round(share * len(ordered))), len(ordered) - 1)
     # The legacy generator's sequence is frozen, so an upgrade of NumPy cannot move the split.
     return {ordered[i] for i in np.random.RandomState(0).permutation(len(ordered))[: max(0, count)]}
+
+
+def leave_out(segments: pd.DataFrame, subject: str) -> pd.DataFrame:
+    """`subject` leaves training and validation, and is scored apart as a new person.
+
+    Their training recordings are dropped, unless they have no others to be tested on.
+    """
+    theirs, subjects = segments["subject"] == subject, sorted(segments["subject"].dropna().unique())
+    if not theirs.any():
+        known = f"There are: {', '.join(subjects)}" if subjects else "This dataset names none."
+        raise InputError(f"left_out is {subject!r}, which is no subject. {known}")
+    split = segments["split"].copy()
+    if not (split[theirs] == "test").any():
+        split[theirs] = "test"
+    split[theirs] = NEW + split[theirs]
+    return segments.assign(split=split)[split != f"{NEW}train"]

@@ -22,22 +22,22 @@ def export_onnx(folder: Path, output: Path, samples: int, points: int | None) ->
     check_output(output, (".onnx",), folder)
     model = Model.load(folder)
     spec = model.spec
-    if model.steps > MAX_STEPS:
-        raise InputError(
-            f"{folder} samples in {model.steps} steps; ONNX export takes up to {MAX_STEPS}"
-        )
+    if (steps := model.description["sampling"]["forecaster"].get("steps", 0)) > MAX_STEPS:
+        raise InputError(f"{folder} samples in {steps} steps; ONNX export takes up to {MAX_STEPS}")
     points = max(256, spec.points) if points is None else points
     if not 1 <= points <= MAX_POINTS:
         raise InputError(f"--points is {points}, but must be from 1 to {MAX_POINTS}")
-    radar = torch.zeros(1, spec.radar_frames, points, len(POINT_COLUMNS))
+    name, given = "radar", torch.zeros(1, spec.radar_frames, points, len(POINT_COLUMNS))
+    if model.branches is None:
+        name, given = "poses", torch.zeros(1, spec.history, spec.joints, 3)
     noise = torch.zeros(model.noise_shape(samples))
     # The exporter is talkative about its own internals.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             model,
-            (radar, noise),
-            input_names=["radar", "noise"],
+            (given, noise),
+            input_names=[name, "noise"],
             output_names=[field.name for field in fields(Forecast)],
             verbose=False,
         )
@@ -47,4 +47,4 @@ def export_onnx(folder: Path, output: Path, samples: int, points: int | None) ->
         node.metadata_props.clear()  # Stack traces, with this machine's paths in them.
     with replacing(output) as partial:
         program.save(partial, external_data=False)
-    print(f"Wrote {output}: radar {tuple(radar.shape)} and noise {tuple(noise.shape)} in.")
+    print(f"Wrote {output}: {name} {tuple(given.shape)} and noise {tuple(noise.shape)} in.")

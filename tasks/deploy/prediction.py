@@ -84,7 +84,7 @@ def predict(
     check_output(output, (".parquet",), path)
     if animate:
         check_output(animate, animation.SUFFIXES, path)
-    forecaster, capture = Forecaster.load(model), read_capture(path, hints)
+    forecaster, capture = Forecaster.load(model).require_radar(), read_capture(path, hints)
     spec = forecaster.spec
     check(capture, spec, allowed)
     for assumption in assumptions(capture, spec):

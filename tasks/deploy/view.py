@@ -6,24 +6,19 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from mmpred_models.core.errors import InputError
 from mmpred_models.core.spec import DataSpec
 from tasks.reporting.pages import render, scene
-
-HOST = "127.0.0.1"
+from tasks.runtime.ports import HOST, listen
 
 
 class View(ThreadingHTTPServer):
     def __init__(self, port: int, spec: DataSpec, title: str) -> None:
-        try:
-            super().__init__((HOST, port), Handler)
-        except (OSError, OverflowError) as error:
-            raise InputError(
-                f"cannot listen on port {port} ({error}). Choose another with --port."
-            ) from error
+        super().__init__((HOST, port), Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket = listen(port, "--port")
         self.page = render("live.html", title=title, marks=spec.marks, spec=spec)
         self.scene: dict[str, Any] = scene("Waiting for frames")
-        self.address = f"http://{HOST}:{self.server_port}/"
+        self.address = f"http://{HOST}:{self.socket.getsockname()[1]}/"
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def handle_error(self, request: Any, client_address: Any) -> None:

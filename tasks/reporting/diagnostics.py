@@ -6,16 +6,18 @@ from torch import Tensor
 
 from mmpred_models.core.clouds import crop_and_pad
 from mmpred_models.core.dct import DCT
-from mmpred_models.core.layers import Attention
 from mmpred_models.core.poses import without_pelvis
 from mmpred_models.forecaster import Forecaster
 from tasks.data.frames import Array
+from tasks.scoring.cost import attention_maps
 
 
 @torch.inference_mode()
 def branch_histories(forecaster: Forecaster, radar: Tensor) -> dict[str, Tensor]:
     """Each branch's view of the history, (windows, frames, joints - 1, 3)."""
     spec, branches = forecaster.spec, forecaster.model.branches
+    if branches is None:
+        return {}
     evidence = branches(crop_and_pad(radar, spec.points, spec.crop_m))
     histories = {"TPR": without_pelvis(evidence.history)}
     if branches.fdm:
@@ -38,19 +40,8 @@ def velocity_embedding(history: Tensor) -> Array:
     )
 
 
-def joint_attention(forecaster: Forecaster, radar: Array) -> Array | None:
+def joint_attention(forecaster: Forecaster, windows: Array) -> Array | None:
     """The S-Transformers' attention over all blocks and sampling steps; None if there are none."""
-    seen: list[Tensor] = []
-    hooks = [
-        module.register_forward_pre_hook(
-            lambda layer, inputs: seen.append(layer.weights(inputs[0]))
-        )
-        for name, module in forecaster.model.forecaster.named_modules()
-        if isinstance(module, Attention) and ".skeleton." in name
-    ]
-    if not hooks:
-        return None
-    forecaster.predict(radar, samples=1)
-    for hook in hooks:
-        hook.remove()
-    return torch.stack(seen).mean(0).numpy()
+    with attention_maps(forecaster.model.forecaster, ".skeleton.") as maps:
+        forecaster.predict(windows, samples=1)
+    return torch.stack([each.mean((0, 1)) for each in maps]).mean(0).numpy() if maps else None

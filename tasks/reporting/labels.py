@@ -1,23 +1,59 @@
 """What results are called wherever people read them."""
 
 from collections.abc import Container
+from typing import NamedTuple
+
+
+class Label(NamedTuple):
+    full: str
+    short: str
+    decimals: int
+
 
 METRICS = {
-    "ade": "ADE",
-    "fde": "FDE",
-    "apd": "APD",
-    "mmade": "MMADE",
-    "mmfde": "MMFDE",
-    "limb_error": "Limb error (%)",
-    "limb_jitter": "Limb jitter (%)",
-    "mean_ade": "ADE of the samples' mean",
-    "history_mpjpe_mm": "History MPJPE (mm)",
-    "future_mpjpe_mm": "Mean future's MPJPE (mm)",
-    "repeat_ade": "ADE, repeating the last estimated pose",
-    "repeat_fde": "FDE, repeating the last estimated pose",
-    "repeat_true_ade": "ADE, repeating the true last pose",
-    "repeat_true_fde": "FDE, repeating the true last pose",
-    "windows": "Windows",
+    "ade": Label("ADE", "ADE", 4),
+    "fde": Label("FDE", "FDE", 4),
+    "mmade": Label("MMADE", "MMADE", 4),
+    "mmfde": Label("MMFDE", "MMFDE", 4),
+    "mean_ade": Label("ADE of the samples' mean", "Mean's ADE", 4),
+    "history_mpjpe_mm": Label("History MPJPE (mm)", "History mm", 1),
+    "future_mpjpe_mm": Label("Mean future's MPJPE (mm)", "Mean mm", 1),
+    "likeliest_mpjpe_mm": Label("Likeliest future's MPJPE (mm)", "Likeliest mm", 1),
+    "apd": Label("APD", "APD", 3),
+    "plausible_apd": Label("APD of the plausible futures", "Plausible APD", 3),
+    "plausible_pct": Label("Plausible futures (%)", "Plausible %", 1),
+    "true_plausible_pct": Label("Plausible true futures (%)", "True plausible %", 1),
+    "limb_error": Label("Limb error (%)", "Limb %", 2),
+    "limb_jitter": Label("Limb jitter (%)", "Jitter %", 2),
+    "true_limb_jitter": Label("Limb jitter of the labels (%)", "True jitter %", 2),
+    "energy_score": Label("Energy score", "Energy", 4),
+    "region_radius_mm": Label("90% region's radius (mm)", "Radius mm", 1),
+    "region_coverage_pct": Label("Joints inside the 90% region (%)", "Inside %", 1),
+    "likeliest_weight_pct": Label("Likeliest future's weight (%)", "Weight %", 1),
+    "likeliest_nearest_pct": Label("Likeliest future is the nearest (%)", "Nearest %", 1),
+    "calibration_error_pct": Label("Calibration error (points)", "Miscalibration", 1),
+    "repeat_ade": Label("ADE, repeating the last estimated pose", "Repeat ADE", 4),
+    "repeat_fde": Label("FDE, repeating the last estimated pose", "Repeat FDE", 4),
+    "repeat_true_ade": Label("ADE, repeating the true last pose", "True repeat ADE", 4),
+    "repeat_true_fde": Label("FDE, repeating the true last pose", "True repeat FDE", 4),
+    "blind_ade": Label("ADE, k-means futures that ignore the input", "k-means ADE", 4),
+    "blind_fde": Label("FDE, k-means futures that ignore the input", "k-means FDE", 4),
+    "windows": Label("Windows", "Windows", 0),
+}
+COSTS = {
+    "parameters_m": Label("Parameters (millions)", "Parameters M", 2),
+    "gflops": Label("GFLOPs for one forecast", "GFLOPs", 3),
+    "latency_ms": Label("One forecast (ms)", "Latency ms", 1),
+    "radar_training_s": Label("Training TPR and FDM (s)", "Radar training s", 0),
+    "training_s": Label("Training the forecaster and sampler (s)", "Training s", 0),
+    "attention_entropy": Label("The forecaster's attention entropy (nats)", "Entropy", 3),
+}
+LABELS = METRICS | COSTS
+SPLITS = {
+    "validation": "validation",
+    "test": "test",
+    "new_validation": "new person, validation",
+    "new_test": "new person, test",
 }
 TRAINED_PARTS = {
     "pose": ("TPR regressor", "MPJPE (mm)"),
@@ -31,10 +67,8 @@ TRAINED_PARTS = {
 
 def scored_splits(metrics: Container[str]) -> list[str]:
     """Those in a metrics.json. The last is the one to show where there is room for only one."""
-    return [name for name in ("validation", "test") if name in metrics]
+    return [name for name in SPLITS if name in metrics]
 
 
-def formatted(metric: str, value: float) -> str:
-    if metric == "windows":
-        return f"{value:,.0f}"
-    return f"{value:.1f}" if metric.endswith("_mm") else f"{value:.{2 if 'limb' in metric else 4}f}"
+def formatted(name: str, value: float) -> str:
+    return f"{value:,.{LABELS[name].decimals}f}"

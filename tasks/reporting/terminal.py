@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tasks.reporting.labels import METRICS, formatted, scored_splits
+from tasks.reporting.labels import METRICS, SPLITS, formatted, scored_splits
 
 
 def metrics_rows(workspace: Path) -> list[list[str]]:
@@ -17,9 +17,9 @@ def metrics_rows(workspace: Path) -> list[list[str]]:
     metrics = json.loads((workspace / "metrics.json").read_bytes())
     splits = scored_splits(metrics)
     return [
-        [f"{metrics['dataset']}; best of {metrics['samples']}", *splits],
+        [f"{metrics['dataset']}; best of {metrics['samples']}", *map(SPLITS.__getitem__, splits)],
         *(
-            [label, *(formatted(key, metrics[s][key]) for s in splits)]
+            [label.full, *(formatted(key, metrics[s][key]) for s in splits)]
             for key, label in METRICS.items()
         ),
     ]

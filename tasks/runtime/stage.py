@@ -1,10 +1,12 @@
 """Run one stage so that its outputs are either whole and true to their inputs, or absent."""
 
 import errno
+import os
 import shutil
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,8 @@ from filelock import FileLock
 
 from mmpred_models.core.errors import InputError
 from tasks import IMPORTED_AT
-from tasks.runtime.watchdog import exit_with_dvc
+from tasks.runtime import ranks
+from tasks.runtime.watchdog import OWNER, exit_with, exit_with_dvc
 from tasks.runtime.workspace import Declaration, declarations, state_folder
 
 LOGS = "logs"
@@ -43,18 +46,19 @@ class Stage:
         """Kept if the stage dies, and found again only by the same settings, inputs and code."""
 
     def setting(self, key: str) -> Any:
-        return self.declaration.settings[key]
+        return self.declaration.effective[key]
 
-    def chosen(self, key: str) -> Any:
-        """The block that a setting names: `datasets.mars`, for `dataset: mars`."""
-        return self.setting(f"{key}s.{self.setting(key)}")
+    def chosen(self, key: str, *inner: str) -> Any:
+        """The block that a setting names (`datasets.mars`, for `dataset: mars`), or part of it."""
+        return self.setting(".".join([f"{key}s", self.setting(key), *inner]))
 
     def output(self, index: int = 0) -> Path:
         """Where to write one of the stage's outs. It moves into place when the stage succeeds."""
         return self.staging / Path(self.declaration.outs[index]).name
 
     def log(self, message: str) -> None:
-        log(self.name, message)
+        if ranks.RANK == 0:
+            log(self.name, message)
 
     def run(self, work: Callable[["Stage"], None]) -> None:
         shutil.rmtree(self.staging, ignore_errors=True)
@@ -85,6 +89,7 @@ class Stage:
         for index, out in enumerate(map(Path, self.declaration.outs)):
             if out.is_dir():
                 out.rename(self.staging / f"old-{index}")
+            out.parent.mkdir(exist_ok=True)
             self.output(index).replace(out)
 
 
@@ -112,6 +117,10 @@ def run_stage(work: Callable[[Stage], None]) -> None:
     name = work.__name__
     try:
         declaration = declarations(Path(), name)[name]
+        if ranks.IS_WORKER:  # The process that launched the workers guards their result.
+            exit_with(int(os.environ[OWNER]))
+            work(Stage(declaration))
+            return
         exit_with_dvc(name, declaration.outs[0])
         Path(LOGS).mkdir(exist_ok=True)
         log_path(Path(), name).write_text("")
@@ -121,11 +130,10 @@ def run_stage(work: Callable[[Stage], None]) -> None:
     except Exception as error:
         message = explain(error)
         print(f"{FAILED}{message or repr(error)}", file=sys.stderr)
-        try:
-            with log_path(Path(), name).open("a") as file:
+        if not ranks.IS_WORKER:
+            # The disk that holds the log may be what failed.
+            with suppress(OSError), log_path(Path(), name).open("a") as file:
                 print(f"{FAILED}{message or repr(error)}", file=file)
-        except OSError:
-            pass  # The disk that holds the log may be what failed.
         if message is None:
             raise
         sys.exit(1)

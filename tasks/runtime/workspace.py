@@ -1,9 +1,11 @@
 """A workspace: a folder with params.yaml, and with dvc.yaml, the one statement of the graph."""
 
+import copy
 import hashlib
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from operator import getitem
@@ -32,6 +34,34 @@ def lookup(settings: Settings, key: str) -> Any:
         return reduce(getitem, key.split("."), settings)
     except (KeyError, TypeError) as error:
         raise InputError(f"params.yaml has no setting {key}") from error
+
+
+def overridden(params: Settings, overrides: Settings) -> Settings:
+    """A copy with the value at each dotted key replaced whole. A `*` stands for every block there.
+
+    A misspelt key is added, for validation to name.
+    """
+    params = copy.deepcopy(params)
+    for key, value in overrides.items():
+        *path, last = str(key).split(".")
+        blocks = [params]
+        for name in path:
+            names = (list(block) if name == "*" else [name] for block in blocks)
+            blocks = [b.setdefault(n, {}) for b, ns in zip(blocks, names, strict=True) for n in ns]
+            if not all(isinstance(block, dict) for block in blocks):
+                raise InputError(f"cannot set {key}: {name} is a value, not a block of settings")
+        for block in blocks:
+            block[last] = copy.deepcopy(value)
+    return params
+
+
+def with_dataset_defaults(params: Settings) -> Settings:
+    """The chosen dataset's `defaults`, moved into their places. Validation names bad ones."""
+    with suppress(InputError):
+        key = f"datasets.{lookup(params, 'dataset')}.defaults"
+        if isinstance(defaults := lookup(params, key), dict):
+            return overridden(params, defaults | {key: {}})
+    return params
 
 
 def flatten(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -75,6 +105,8 @@ class Declaration:
     deps: list[str]
     settings: Settings
     """By the dotted key under which the stage lists each."""
+    effective: Settings
+    """The same, after the dataset's defaults."""
     outs: list[str]
 
     def inputs(self) -> dict[str, str]:
@@ -90,6 +122,7 @@ class Declaration:
 def declarations(workspace: Path, *only: str) -> dict[str, Declaration]:
     """Of the stages named, or else of all."""
     params = read_yaml(workspace / "params.yaml")
+    effective = with_dataset_defaults(params)
 
     def listed(entry: Settings, *fields: str) -> list[str]:
         # An item with options is a mapping from its name to them.
@@ -105,6 +138,7 @@ def declarations(workspace: Path, *only: str) -> dict[str, Declaration]:
             workspace,
             listed(entry, "deps"),
             {key: lookup(params, key) for key in listed(entry, "params")},
+            {key: lookup(effective, key) for key in listed(entry, "params")},
             listed(entry, "outs", "metrics"),
         )
         for name, entry in read_yaml(workspace / "dvc.yaml")["stages"].items()

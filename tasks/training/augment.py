@@ -1,52 +1,46 @@
-"""Random changes to training clouds that leave the pelvis-relative poses as they are."""
+"""Augmented training windows: the `augment` block of params.yaml."""
 
-from dataclasses import dataclass
+from typing import Annotated, NamedTuple
 
-import torch
 from torch import Tensor
 
-from mmpred_models.core.clouds import is_point, window_centre
-from mmpred_models.core.settings import Amount, Share
-
-REFLECTORS, POINTS_EACH = 4, 6
-SCATTER_M = (0.6, 0.8, 0.8)
-BLUR_M = 0.02
+from mmpred_models.core.settings import KeywordsOf, Settings
+from tasks.training.disturb import Disturb
+from tasks.training.restyle import Restyle
+from tasks.training.windows import Windows
 
 
-def _with_clutter(clouds: Tensor, windows: Tensor) -> Tensor:
-    """The marked windows get reflectors around the person, in rows that are free."""
-    rows = min(REFLECTORS * POINTS_EACH, clouds.shape[2])
-    chosen, tail = clouds[windows], clouds[windows, :, -rows:]
-    scatter = torch.randn(len(chosen), REFLECTORS, 3).to(clouds) * clouds.new_tensor(SCATTER_M)
-    places = (window_centre(chosen)[:, None] + scatter).repeat(1, POINTS_EACH, 1)[:, None, :rows]
-    clutter = torch.zeros_like(tail)
-    clutter[..., :3].normal_(0, BLUR_M).add_(places)
-    clutter[..., 4] = chosen[..., 4].amax(2, keepdim=True) * torch.rand_like(tail[:, :1, :, 4])
-    cluttered = clouds.clone()
-    cluttered[windows, :, -rows:] = torch.where(is_point(tail)[..., None], tail, clutter)
-    return cluttered
+class Batch(NamedTuple):
+    clouds: Tensor
+    history: Tensor
+    future: Tensor
 
 
-@dataclass(frozen=True, kw_only=True)
 class Augment:
-    drop_points: Share
-    """Each window loses a share of its points between none and this."""
-    shift_share: Share
-    shift_m: Amount
-    """The spread of a step along the floor, taken by `shift_share` of the windows."""
-    drop_intensity: Share
-    """The share of windows seen as by a radar that reports no intensity."""
-    clutter_share: Share
-    """The share of windows that get still reflectors, as without a radar's clutter removal."""
+    def __init__(
+        self,
+        *,
+        clouds: Annotated[Settings, KeywordsOf(Disturb)],
+        motion: Annotated[Settings, KeywordsOf(Restyle)],
+    ) -> None:
+        self.disturb, self.restyle = Disturb(**clouds), Restyle(**motion)
 
-    def __call__(self, clouds: Tensor) -> Tensor:
-        """Clouds are (batch, frames, points, 5)."""
-        batch, device = len(clouds), clouds.device
-        clouds = _with_clutter(clouds, torch.rand(batch) < self.clutter_share)
-        severity, shifted, flat = torch.rand(3, batch, 1, 1, device=device)
-        survives = torch.rand(clouds.shape[:3], device=device) >= self.drop_points * severity
-        shift = torch.zeros(batch, 1, 1, 5, device=device)
-        shift[..., :2].normal_().mul_(self.shift_m * (shifted < self.shift_share)[..., None])
-        changed = (clouds + shift) * (is_point(clouds) & survives)[..., None]
-        changed[..., 4] *= flat >= self.drop_intensity
-        return changed
+    def _restyled(
+        self, windows: Windows, numbers: Tensor, points: int
+    ) -> tuple[Tensor | None, Tensor, Tensor]:
+        spec, chosen = windows.spec, self.restyle.choose(len(numbers))
+        times = windows.within_segment(numbers, self.restyle.times(chosen, spec))
+        frames = times[:, : spec.radar_frames].round().long()
+        clouds = windows.clouds(numbers, points, frames) if points else None
+        motion = windows.poses_at(numbers, times[:, spec.lead_in :])
+        clouds, motion = self.restyle(chosen, clouds, motion, spec)
+        return clouds, motion[:, : spec.history], motion[:, spec.history :]
+
+    def poses(self, windows: Windows, numbers: Tensor) -> tuple[Tensor, Tensor]:
+        """The history and the future."""
+        return self._restyled(windows, numbers, 0)[1:]
+
+    def radar(self, windows: Windows, numbers: Tensor, points: int) -> Batch:
+        clouds, history, future = self._restyled(windows, numbers, points)
+        assert clouds is not None
+        return Batch(self.disturb(clouds), history, future)

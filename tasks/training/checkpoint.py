@@ -33,7 +33,8 @@ class TrainingState:
         self.optimisers = _optimisers(list(network.parameters()), recipe, device)
         self.curve: list[list[float]] = []
         """A row of CURVE_COLUMNS for each validation so far."""
-        self.epochs_done = 0
+        self.epochs_done = self.steps_done = 0
+        self.seconds = 0.0
 
     @property
     def best_score(self) -> float:
@@ -53,7 +54,8 @@ class TrainingState:
             for index, moments in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser{number}.{index}.{key}": moments[key] for key in moments}
         tensors["curve"] = torch.tensor(self.curve, dtype=torch.float64)
-        tensors["epochs_done"] = torch.tensor(self.epochs_done)
+        done = [self.epochs_done, self.steps_done, self.seconds]
+        tensors["done"] = torch.tensor(done, dtype=torch.float64)
         path.parent.mkdir(exist_ok=True)
         partial = path.with_suffix(".partial")
         try:
@@ -64,10 +66,9 @@ class TrainingState:
 
     def restore(self, path: Path) -> None:
         tensors = read_tensors(path)
-        self.curve, self.epochs_done = (
-            tensors.pop("curve").tolist(),
-            int(tensors.pop("epochs_done")),
-        )
+        self.curve = tensors.pop("curve").tolist()
+        epochs, steps, self.seconds = tensors.pop("done").tolist()
+        self.epochs_done, self.steps_done = int(epochs), int(steps)
         for number, optimiser in enumerate(self.optimisers):
             saved = optimiser.state_dict()
             for key in [key for key in tensors if key.startswith(f"optimiser{number}.")]:

@@ -3,7 +3,7 @@
 import math
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Generic, TypeVar
@@ -14,13 +14,14 @@ from rich.progress import Progress
 from torch import Tensor, nn
 
 from mmpred_models.core.errors import InputError
+from tasks.runtime.ranks import RANK, WORLD
 from tasks.runtime.stage import Stage
 from tasks.training.checkpoint import TrainingState
-from tasks.training.hardware import fastest_dtype
+from tasks.training.hardware import fastest_dtype, working_seconds
+from tasks.training.parallel import agreed, shared_loss
 from tasks.training.recipe import Recipe
 from tasks.training.windows import Windows
 
-VALIDATION_WINDOWS = 2000
 FINITE_CHECK_STEPS = 20
 """Reading the loss makes the CPU wait for a GPU, so it is not done at every step."""
 
@@ -37,9 +38,13 @@ class Lesson(Generic[Network]):
     error_name: str
 
 
+def seed_of(*keys: object) -> int:
+    return zlib.crc32(repr(keys).encode())
+
+
 def seed_everything(*keys: object) -> None:
     """Each epoch has a seed of its own, so a resumed run draws what an undisturbed one would."""
-    torch.manual_seed(zlib.crc32(repr(keys).encode()))
+    torch.manual_seed(seed_of(*keys))
 
 
 class Trainer(Generic[Network]):
@@ -49,10 +54,9 @@ class Trainer(Generic[Network]):
         self.stage, self.lesson, self.recipe, self.device = stage, lesson, recipe, windows.device
         self.state = TrainingState(lesson.network, recipe, self.device)
         self.mixed = recipe.bfloat16 and fastest_dtype(self.device) == torch.bfloat16
-        self.training, validation = windows.split("train"), windows.split("validation")
-        most = min(VALIDATION_WINDOWS, recipe.max_windows or VALIDATION_WINDOWS)
-        self.validation = validation[:: math.ceil(len(validation) / most)]
-        self.steps_per_epoch = math.ceil(len(self.training[: recipe.max_windows]) / recipe.batch)
+        self.windows = windows
+        self.validation = windows.split("validation", recipe.validation_windows)
+        self.loss = shared_loss(lesson.network, lesson.loss)
         self.parameters = list(lesson.network.parameters())
         self.averages = list(self.state.average.parameters())
 
@@ -62,19 +66,16 @@ class Trainer(Generic[Network]):
         if checkpoint.exists():
             state.restore(checkpoint)
             self.stage.log(f"Resuming after epoch {state.epochs_done}")
-        else:  # A refiner, or a model being fine-tuned, may be at its best before any step.
+        elif RANK == 0:  # A refiner, or a model being fine-tuned, may start at its best.
             state.record(math.nan, self._validate())
         first_epoch, started = state.epochs_done, time.monotonic()
-        console = Console()
-        with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-            bar = progress.add_task(
-                self.stage.name,
-                total=recipe.epochs * self.steps_per_epoch,
-                completed=first_epoch * self.steps_per_epoch,
-            )
+        with Progress(transient=True, disable=WORLD > 1 or not Console().is_terminal) as progress:
+            bar = progress.add_task(self.stage.name, total=1)
             while state.epochs_done < recipe.epochs:
-                loss = self._train_epoch(lambda: progress.advance(bar))
+                loss = self._train_epoch(lambda done: progress.update(bar, completed=done))
                 state.epochs_done += 1
+                if RANK != 0:
+                    continue
                 to_go = recipe.epochs - state.epochs_done
                 line = f"Epoch {state.epochs_done}/{recipe.epochs}: loss {loss:.4f}"
                 if to_go % recipe.validate_every == 0:
@@ -85,29 +86,53 @@ class Trainer(Generic[Network]):
                 self.stage.log(f"{line}, {timedelta(seconds=round(epoch_s * to_go))} left")
         return state
 
-    def _train_epoch(self, advance: Callable[[], None]) -> float:
-        epoch, recipe = self.state.epochs_done, self.recipe
-        seed_everything(self.stage.setting("seed"), self.stage.name, epoch)
-        self.lesson.network.train()
-        order = self.training[torch.randperm(len(self.training))[: recipe.max_windows]]
-        total = torch.zeros((), device=self.device)
-        for index, numbers in enumerate(order.tensor_split(self.steps_per_epoch)):
-            total += self._step(numbers, epoch * self.steps_per_epoch + index)
-            if index % FINITE_CHECK_STEPS == 0:
-                self._finite("loss", float(total))
-            advance()
-        return self._finite("loss", float(total) / self.steps_per_epoch)
+    def _pass(self, shuffler: torch.Generator) -> tuple[Tensor, ...]:
+        order = self.windows.training_order(shuffler)[: self.recipe.max_windows]
+        return order.tensor_split(math.ceil(len(order) / self.recipe.batch))
 
-    def _step(self, numbers: Tensor, step: int) -> Tensor:
-        recipe = self.recipe
+    def _epoch(self, shuffler: torch.Generator) -> Iterator[tuple[Tensor, float]]:
+        """Batches, each with the share of the epoch that comes before it."""
+        if self.recipe.minutes is None:
+            batches = self._pass(shuffler)
+            yield from ((numbers, index / len(batches)) for index, numbers in enumerate(batches))
+            return
+        seconds = 60 * self.recipe.minutes / self.recipe.epochs
+        started, share = working_seconds(self.device), 0.0
+        while True:
+            for numbers in self._pass(shuffler):
+                yield numbers, share
+                share = agreed((working_seconds(self.device) - started) / seconds, self.device)
+                if share >= 1:
+                    return
+
+    def _train_epoch(self, show: Callable[[float], None]) -> float:
+        state, started = self.state, working_seconds(self.device)
+        # Processes draw the same batches, but each its own noise.
+        keys = self.stage.setting("seed"), self.stage.name, state.epochs_done
+        seed_everything(*keys, RANK)
+        self.lesson.network.train()
+        total, steps = torch.zeros((), device=self.device), 0
+        for numbers, share in self._epoch(torch.Generator().manual_seed(seed_of(*keys))):
+            show(done := (state.epochs_done + share) / self.recipe.epochs)
+            total += self._step(numbers, done)
+            if steps % FINITE_CHECK_STEPS == 0:
+                self._finite("loss", float(total))
+            steps += 1
+        loss = self._finite("loss", float(total) / steps)
+        state.seconds += working_seconds(self.device) - started
+        return loss
+
+    def _step(self, numbers: Tensor, done: float) -> Tensor:
+        recipe, step = self.recipe, self.state.steps_done
+        self.state.steps_done += 1
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed):
-            loss = self.lesson.loss(self.lesson.network, numbers)
+            loss = self.loss(numbers)
         loss.backward()
         if recipe.clip:
             nn.utils.clip_grad_norm_(self.parameters, recipe.clip, foreach=True)
         for optimiser in self.state.optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = recipe.rate(step / (recipe.epochs * self.steps_per_epoch))
+                group["lr"] = recipe.rate(done)
             optimiser.step()
             optimiser.zero_grad()
         # The average forgets quickly at first, or a short run would end near its random start.

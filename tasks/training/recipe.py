@@ -13,6 +13,8 @@ DECAY_SHARE = 0.7
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     epochs: Size
+    minutes: Positive | None
+    """If set, an epoch is a share of this much training time, not a pass over the windows."""
     batch: Size
     optimiser: Literal["adam", "muon"]
     lr: Positive
@@ -22,8 +24,9 @@ class Recipe:
     ema: Annotated[float, Between(0, 0.99999)]
     bfloat16: bool
     validate_every: Size
+    validation_windows: Size
     max_windows: Annotated[int, Between(1, 10**9)] | None
-    """Cuts each epoch, and validation, to this many windows: for trying a large network."""
+    """Cuts each epoch to this many windows: for trying a large network."""
 
     def rate(self, progress: float) -> float:
         """The learning rate when the share `progress` of training is done."""

@@ -1,0 +1,77 @@
+"""RD-Diff (Zhang et al.), reconstructed from its supplement: HumanMAC with RLTransformer layers.
+
+Its second stage is the `dim` sampler. `one_stage` and `diversity` are the alternatives to that
+stage which the supplement compares it with.
+"""
+
+from typing import Annotated
+
+import torch
+from torch import Tensor
+
+from mmpred_models.core.settings import Amount, Dropout, KeywordsOf, Settings, Size
+from mmpred_models.core.spec import DataSpec, Evidence, Example, FDMShape
+from mmpred_models.motion.dct_diffusion import DiffusionSettings, FusionSettings, MotionDiffusion
+from mmpred_models.motion.dim import Modulator
+from mmpred_models.motion.fusion import Fusion
+from mmpred_models.motion.linear_attention import AttentionKind
+from mmpred_models.motion.losses import crowding
+from mmpred_models.motion.rows import RowTransformer
+
+ONE_STAGE_WINDOWS = 4
+ONE_STAGE_SHARE = 0.001
+"""DIM's loss is sums over whole futures, and the denoiser's is a mean."""
+DIVERSITY_MARGIN_M = 0.1
+
+
+class Network(MotionDiffusion):
+    def __init__(
+        self,
+        spec: DataSpec,
+        fdm: FDMShape | None,
+        *,
+        dct_rows: Size | None,
+        width: Size,
+        layers: Size,
+        heads: Size,
+        dropout: Dropout,
+        attention: AttentionKind,
+        fusion: FusionSettings,
+        diffusion: DiffusionSettings,
+        diversity: Amount,
+        one_stage: Annotated[Settings | None, KeywordsOf(Modulator)],
+    ) -> None:
+        super().__init__(spec, Fusion(spec, fdm, dct_rows, **fusion), **diffusion)
+        self.backbone = RowTransformer(self.fusion, width, layers, heads, dropout, attention)
+        self.diversity = diversity
+        self.modulator = Modulator(spec, fdm, self, **one_stage) if one_stage else None
+
+    def predict(self, noisy: Tensor, condition: Tensor) -> Tensor:
+        return self.backbone(noisy, condition, self.freeu)
+
+    def _training_condition(self, evidence: Evidence, level: Tensor) -> Tensor:
+        if not self.modulator:
+            return super()._training_condition(evidence, level)
+        spectrum = self.fusion.spectrum(evidence)
+        noise = torch.randn(2, len(spectrum), 1, *spectrum.shape[2:]).to(spectrum)
+        shift, *_ = self.modulator.draw(spectrum, noise)
+        height = level.view(-1, 1, 1, 1, 1) / self.objective.schedule.top
+        return self.fusion(evidence, self.modulator.modulate(spectrum, shift, height))
+
+    def loss(self, example: Example) -> Tensor:
+        loss = super().loss(example)
+        few = example.first(ONE_STAGE_WINDOWS)
+        if self.modulator:
+            loss = loss + ONE_STAGE_SHARE * self.modulator.loss(self, few)
+        if self.diversity:
+            loss = loss + self.diversity * crowding(self.rehearse(few, 4), DIVERSITY_MARGIN_M)
+        return loss
+
+    def noise_shape(self, samples: int) -> tuple[int, ...]:
+        draws, *each = super().noise_shape(samples)
+        return draws + 2 * bool(self.modulator), *each
+
+    def forward(self, evidence: Evidence, noise: Tensor) -> Tensor:
+        if self.modulator:
+            return self.modulator(self, evidence, noise).poses
+        return super().forward(evidence, noise)

@@ -1,0 +1,30 @@
+"""`python -m tasks.join`, in a workspace that another machine is running: share its training."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tasks.runtime.ranks import RENDEZVOUS, torchrun
+from tasks.runtime.stage import STAGING
+from tasks.runtime.workspace import declarations
+
+POLL_S = 0.5
+
+
+def join() -> None:
+    stages, joined = list(declarations(Path())), set[Path]()
+    print("Waiting for a training stage. Press Ctrl-C to leave.", flush=True)
+    while True:
+        for name in stages:
+            for meeting in set(Path(STAGING, name, RENDEZVOUS).glob("*")) - joined:
+                joined.add(meeting)
+                parallel = declarations(Path(), name)[name].effective["parallel"]
+                if parallel["machines"] > 1:
+                    print(f"Joining {name}", flush=True)
+                    print(torchrun(name, meeting, **parallel) or f"Finished {name}", flush=True)
+        time.sleep(POLL_S)
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        join()

@@ -1,0 +1,35 @@
+"""Windows as a user would give them to a model, and what truly happened in them."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mmpred_models.core.poses import from_pelvis
+from mmpred_models.forecaster import Forecaster
+from tasks.data.frames import Array, FrameTable
+
+
+class Inputs:
+    """A window is known by its first row."""
+
+    def __init__(self, forecaster: Forecaster) -> None:
+        self.spec, self.takes_radar = forecaster.spec, forecaster.takes_radar
+        self.frames = FrameTable(Path("data/ingested/frames"))
+        self.poses, self.supplied = self.frames.poses(), np.load("data/windows/supplied.npy")
+
+    def _rows(self, starts: Tensor, frames: int) -> Tensor:
+        return starts[:, None] + self.spec.lead_in + torch.arange(frames)
+
+    def given(self, starts: Tensor) -> Array:
+        if self.takes_radar:
+            return self.frames.windows(starts.tolist(), self.spec.radar_frames)
+        poses = self.supplied if len(self.supplied) else self.poses
+        return poses[self._rows(starts, self.spec.history).numpy()]
+
+    def truth(self, starts: Tensor) -> tuple[Tensor, ...]:
+        """The history and the future."""
+        lengths = [self.spec.history, self.spec.future]
+        motion = torch.from_numpy(self.poses)[self._rows(starts, sum(lengths))]
+        return from_pelvis(motion).split(lengths, 1)

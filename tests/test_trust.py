@@ -1,0 +1,192 @@
+"""New people, stated probabilities, plausibility and damaged input."""
+
+import csv
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from helpers import Project, make_spec, real_data, simulate
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mmpred_models.calibration import Calibration, weighted_mean
+from mmpred_models.core.errors import InputError
+from mmpred_models.core.plausibility import plausible, ranges_of
+from mmpred_models.core.poses import bone_lengths, bone_vectors, from_bones, from_pelvis
+from mmpred_models.core.skeleton import HUMAN36M
+from mmpred_models.core.windowing import pad
+from mmpred_models.metrics import apd, energy_score
+from mmpred_models.motion.base import Futures
+from mmpred_models.novelty import Novelty
+from tasks.data.splits import leave_out
+from tasks.scoring.damage import Damage
+from tasks.simulator.movements import MOVEMENTS
+from tasks.training.restyle import Restyle
+from tasks.training.windows import Windows
+
+JOINT = HUMAN36M.joints.index
+UNDAMAGED = {"drop_points": 0, "ghost_points": 0, "hidden_limb": None, "lost_frames": 0}
+UNCHANGED = {"share": 1, "mirror": False, "turn": False, "tempo": 0, "tempo_change": 0}
+UNCHANGED |= {"step_m": 0, "size": 0, "build": 0, "stance": 0, "reach": 0}
+
+
+def motions(seeds, movements=MOVEMENTS):
+    takes = [simulate(60, movement, seed)[1] for seed in seeds for movement in movements]
+    return from_pelvis(torch.tensor(np.array(takes)).float()).view(-1, 10, 17, 3)
+
+
+def faults(motion):
+    stretched, backward = (bone_vectors(motion, HUMAN36M) for _ in range(2))
+    stretched[:, :, JOINT("left_elbow") - 1] *= 2
+    thigh, shin = JOINT("left_knee") - 1, JOINT("left_ankle") - 1
+    leftwards = motion[:, :, JOINT("left_hip")] - motion[:, :, JOINT("right_hip")]
+    ahead = torch.linalg.cross(backward[:, :, thigh], leftwards / leftwards.norm(dim=-1)[..., None])
+    scale = backward[:, :, [shin]].norm(dim=-1) / backward[:, :, [thigh]].norm(dim=-1)
+    backward[:, :, shin] = scale * (0.5 * backward[:, :, thigh] + 0.75**0.5 * ahead)
+    jumping = motion.clone()
+    jumping[:, 5:, :, :2] *= -1
+    return {
+        "a stretched limb": from_bones(stretched, HUMAN36M),
+        "a backward knee": from_bones(backward, HUMAN36M),
+        "a jump": jumping,
+    }
+
+
+def check_plausibility(ranges, held_out):
+    assert plausible(held_out, ranges, HUMAN36M, 0.1).float().mean() >= 0.95
+    for name, faulty in faults(held_out).items():
+        assert plausible(faulty, ranges, HUMAN36M, 0.1).float().mean() <= 0.05, name
+
+
+def test_plausibility_passes_new_simulated_motion_and_catches_faults():
+    check_plausibility(ranges_of(motions(range(12)), HUMAN36M, 0.1), motions(range(12, 16)))
+
+
+def test_plausibility_passes_held_out_real_motion_and_catches_faults(tmp_path):
+    project = Project(tmp_path / "project").create()
+    (project.path / "data/raw/mars").symlink_to(real_data("MARS-main.zip"))
+    project.set(dataset="mars")
+    project.stages("manifest", "ingest", "window")
+    windows = Windows(torch.device("cpu"), project.path / "data/windows")
+    held_out = windows.future(windows.split("validation"))
+    check_plausibility(torch.tensor(windows.spec.plausible), held_out)
+
+
+def overconfident(windows):
+    """The truth is near the first of two futures three times in four. The odds say nine to one."""
+    poses = torch.randn(windows, 2, 10, 17, 3)
+    nearest = (torch.rand(windows) < 0.25).long()
+    truth = poses[torch.arange(windows), nearest] + 0.3 * torch.randn(windows, 10, 17, 3)
+    return Futures(poses, torch.tensor([9.0, 1]).log().expand(windows, 2), torch.ones(2)), truth
+
+
+def test_calibration_mends_the_weights_and_sizes_the_region_for_each_sample_count():
+    calibration = Calibration(make_spec(), 2)
+    futures, truth = overconfident(2000)
+    calibration.fit(futures, torch.full((2000,), 2), truth)
+    futures, truth = overconfident(1000)
+    assert calibration.ranked(futures)[1][0].tolist() == pytest.approx([0.75, 0.25], abs=0.03)
+    for count in (1, 2):
+        fewer = Futures(futures.poses[:, :count], futures.log_odds[:, :count], torch.ones(count))
+        ranked = calibration.ranked(fewer)
+        radius = calibration.radius(*ranked, torch.full((1000,), 2))
+        inside = (weighted_mean(*ranked) - truth).norm(dim=-1) <= radius
+        assert inside.float().mean().item() == pytest.approx(0.9, abs=0.02)
+
+
+def test_a_new_body_widens_the_region():
+    novelty, known = Novelty(17), motions(range(3))
+    novelty.fit(known[:, :5], known[:, 5:])
+    assert novelty(known[:, 5:]).median() == 1
+    assert novelty(motions([7])[:, :5]).median() > 2
+
+
+def test_the_energy_score_is_lowest_for_the_true_odds():
+    futures = torch.tensor([0.0, 1]).view(1, 2, 1, 1, 1).expand(4, 2, 1, 1, 3)
+    truth = futures[0, [0, 0, 0, 1]]
+    scores = [
+        energy_score(futures, torch.tensor([[1 - odds, odds]] * 4), truth).mean().item()
+        for odds in (0.1, 0.25, 0.5)
+    ]
+    assert min(scores) == scores[1] == pytest.approx(0.25 * 0.75 * 3**0.5)
+
+
+def test_apd_can_leave_futures_out():
+    futures = torch.randn(2, 4, 3, 17, 3)
+    counted = torch.tensor([[True, False, True, True], [False, True, False, False]])
+    assert apd(futures, counted).tolist() == pytest.approx([apd(futures[:1, [0, 2, 3]]).item(), 0])
+
+
+@given(st.integers(0, 1000), st.booleans())
+def test_restyling_moves_a_cloud_with_its_body(seed, mirror):
+    torch.manual_seed(seed)
+    spec, pelvis = make_spec(), torch.tensor([0, 2.2, -1])
+    motion = motions([0], ["reach"])[:, :9]
+    clouds = torch.cat([motion + pelvis, torch.ones(6, 9, 17, 2)], -1)
+    restyle = Restyle(**UNCHANGED | {"size": 0.2, "mirror": mirror})
+    chosen = torch.arange(6) > 0
+    moved, changed = restyle(chosen, clouds, motion, spec)
+    torch.testing.assert_close(changed[0], motion[0])
+    gaps = torch.cdist((moved[..., :3] - pelvis).double(), changed.double())
+    assert gaps.amin(-1).max() < 1e-5
+    assert (changed[:, :, JOINT("left_hip"), 0] > 0).all()
+
+
+def test_a_new_stance_keeps_the_bones():
+    motion = motions([0], ["squat"])
+    restyle = Restyle(**UNCHANGED | {"stance": 0.2, "reach": 0.3, "turn": True})
+    _, changed = restyle(restyle.choose(6), None, motion, make_spec())
+    torch.testing.assert_close(*(bone_lengths(each, HUMAN36M) for each in (changed, motion)))
+    assert (changed - motion).abs().mean() > 0.03
+
+
+def test_a_new_tempo_stays_inside_its_segment_and_keeps_the_future_from_the_radar(trained):
+    windows = Windows(torch.device("cpu"), trained.path / "data/windows")
+    numbers, restyle = windows.split("train"), Restyle(**UNCHANGED | {"tempo": 0.3})
+    times = windows.within_segment(numbers, restyle.times(numbers >= 0, windows.spec))
+    frames = times + torch.tensor(windows.table["frame"].to_numpy())[numbers, None]
+    assert (frames.min(), frames.max()) == (0, 29)
+    assert (times[:, 8] == 8).all()
+    assert (times[:, 0] != 0).float().mean() > 0.5
+    back = torch.tensor([0, 0, 2, 3, 4, 5, 7, 8, 8]).expand(len(numbers), -1)
+    assert torch.equal(windows.clouds(numbers, 8, back), windows.clouds(numbers, 8)[:, back[0]])
+
+
+def test_each_kind_of_damage_does_what_it_says():
+    clouds, poses = simulate(40, "raise_arms", points=200, ghost_share=0)
+    window, rng = pad(clouds), np.random.default_rng(0)
+
+    def damaged(**kind):
+        return Damage(**UNDAMAGED | kind)(window, poses, HUMAN36M, rng)
+
+    def points(frames):
+        return frames.any(2).sum()
+
+    np.testing.assert_array_equal(damaged(), window)
+    assert points(damaged(drop_points=0.5)) / points(window) == pytest.approx(0.5, abs=0.03)
+    assert points(damaged(ghost_points=7)) == points(window) + 7 * 40
+    assert 8 < (~damaged(lost_frames=0.5).any((1, 2))).sum() < 32
+    hidden = window.any(2) & ~damaged(hidden_limb="left_arm").any(2)
+    assert hidden.sum() > 200
+    assert (window[hidden][:, 0] > poses[0, 0, 0]).all()
+
+
+def test_a_left_out_person_is_tested_on_their_test_recordings_or_else_on_all():
+    splits = ["train", "validation", "test", "train"]
+    segments = pd.DataFrame({"subject": [*"aaab"], "split": splits})
+    assert leave_out(segments, "a")["split"].tolist() == ["new_validation", "new_test", "train"]
+    assert leave_out(segments, "b")["split"].tolist() == [*splits[:3], "new_test"]
+    with pytest.raises(InputError, match="There are: a, b"):
+        leave_out(segments, "c")
+
+
+def test_the_new_person_study_leaves_each_subject_out(project):
+    quick = ("-S", "history=truth", "-S", "forecaster=spgsn")
+    project.run("mmpred", "ablate", "new-person", "--name", "s", *quick)
+    with (project.path / "runs/s/table.csv").open() as file:
+        ade = {row["variant"]: float(row["ade"]) for row in csv.DictReader(file)}
+    assert ade["mean"] == pytest.approx((ade["person1"] + ade["person2"]) / 2, abs=1e-5)
+    assert ade["person2"] == project.json("runs/s/person2-seed0/metrics.json")["new_test"]["ade"]
+    windows = pd.read_parquet(project.path / "runs/s/person2-seed0/data/windows/windows.parquet")
+    assert (windows["split"].str.startswith("new_") == (windows["subject"] == "person2")).all()
