@@ -95,9 +95,9 @@ datasets:
       forecasters.gst.training.epochs: 60
       forecasters.gst.training.validate_every: 20
       samplers.proposals.network:
-        {guesses: 50, dct_rows: 11, width: 192, layers: 2, dropout: 0.1,
-         input_noise: 0.1, departure_m: 0.2, exact_history: true, final_weight: 0.3,
-         similar_weight: 0.3, similar_m: 0.4}
+        {guesses: 50, dct_rows: 11, width: 256, layers: 1, dropout: 0.05, input_noise: 0.06,
+         departure_m: 0.2, exact_history: true, final_weight: 1.0, similar_weight: 0.5,
+         similar_m: 0.4}
       samplers.proposals.sampling: {restart: 0.0, temperature: 0.0}
       samplers.proposals.training.epochs: 36
       samplers.proposals.training.batch: 48

@@ -13,9 +13,9 @@ from uuid import UUID
 
 import httpx
 from prefect import flow, get_client
-from prefect.client.schemas.actions import VariableCreate
+from prefect.client.schemas.actions import VariableCreate, WorkPoolCreate
 from prefect.deployments import run_deployment
-from prefect.exceptions import ObjectNotFound
+from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
 from prefect.runtime import flow_run
 from prefect.states import Crashed
 
@@ -47,12 +47,9 @@ def claimed(key: str) -> Iterator[None]:
     """A lock that spans machines: a Prefect variable that names the flow run which holds it."""
     with get_client(sync_client=True) as client:
         while True:
-            try:
+            with suppress(ObjectAlreadyExists):
                 client.create_variable(VariableCreate(name=key, value=flow_run.id))
                 break
-            except httpx.HTTPStatusError as error:
-                if error.response.status_code != httpx.codes.CONFLICT:
-                    raise
             with suppress(ObjectNotFound):
                 holder = client.read_variable_by_name(key)
                 state = holder and client.read_flow_run(UUID(str(holder.value))).state
@@ -80,8 +77,6 @@ def cell_flow(params: Settings, labels: dict[str, Any], code: str) -> None:
 def work(pool: str) -> None:
     """Take cells from `pool`, one at a time, until stopped."""
     import anyio
-    from prefect.client.schemas.actions import WorkPoolCreate
-    from prefect.exceptions import ObjectAlreadyExists
     from prefect.workers.process import ProcessWorker
 
     os.environ[OWNER] = str(os.getpid())

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-def hints(columns: list[str] | None, *others: Any) -> "Hints":
+def hints(columns: list[str] | None, **others: Any) -> "Hints":
     from tasks.captures.capture import Hints
 
     mapped = {
         role.strip(): name for role, _, name in (text.partition("=") for text in columns or [])
     }
-    return Hints(mapped, *others)
+    return Hints(mapped, **others)
 
 
 @app.command()
@@ -37,7 +37,8 @@ def inspect(
     """Say what a radar capture holds."""
     from tasks.deploy import inspection
 
-    inspection.inspect(capture, hints(columns, rate, cfg, axes, doppler_step), as_json, save)
+    given = hints(columns, rate_hz=rate, cfg=cfg, axes=axes, doppler_step=doppler_step)
+    inspection.inspect(capture, given, as_json, save)
 
 
 @app.command()
@@ -63,7 +64,8 @@ def predict(
     """Forecast from every moment of a capture."""
     from tasks.deploy import prediction
 
-    given = hints(columns, rate, cfg, axes, doppler_step, height, tilt)
+    mounting = {"height_m": height, "tilt_deg": tilt}
+    given = hints(columns, rate_hz=rate, cfg=cfg, axes=axes, doppler_step=doppler_step, **mounting)
     output = output or Path(f"{capture.resolve().stem}.forecasts.parquet")
     prediction.predict(model, capture, given, allow or [], output, animate, samples, seed)
 
@@ -96,7 +98,8 @@ def live(
     from tasks.deploy.live import Live, notify, start_line, write_line
     from tasks.deploy.view import View
 
-    given = hints(columns, rate, cfg, axes, doppler_step, height, tilt)
+    mounting = {"height_m": height, "tilt_deg": tilt}
+    given = hints(columns, rate_hz=rate, cfg=cfg, axes=axes, doppler_step=doppler_step, **mounting)
     forecaster = Forecaster.load(model).require_radar()
     page = View(port, forecaster.spec, f"mmpred live: {source.name}") if view else None
     if source.is_char_device():

@@ -52,6 +52,7 @@ def test_predict_writes_what_the_forecaster_gives(forecasts, forecaster, tmp_pat
     np.testing.assert_allclose(
         row[["x", "y", "z"]].tolist(), expected.futures[0, 2, 2, 13], atol=1e-4
     )
+    assert row.radius == pytest.approx(expected.radius[0, 2, 13], abs=1e-4)
     assert (row.time_s, row.weight) == pytest.approx((1.1, expected.weights[0, 2]), abs=1e-5)
     with Image.open(tmp_path / "out.gif") as animation:
         assert animation.n_frames == 12

@@ -54,7 +54,7 @@ variants:
 
 def weights(project):
     tensors = read_tensors(project.path / "data/pose/weights.safetensors")
-    return torch.cat([tensor.flatten() for tensor in tensors.values()])
+    return torch.cat([tensors[name].flatten() for name in sorted(tensors)])
 
 
 def listening(project):

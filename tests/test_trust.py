@@ -59,8 +59,9 @@ def check_plausibility(ranges, held_out):
         assert plausible(faulty, ranges, HUMAN36M, 0.1).float().mean() <= 0.05, name
 
 
-def test_plausibility_passes_new_simulated_motion_and_catches_faults():
-    check_plausibility(ranges_of(motions(range(12)), HUMAN36M, 0.1), motions(range(12, 16)))
+def test_plausibility_passes_simulated_motion_and_catches_faults():
+    every = motions(range(8))
+    check_plausibility(ranges_of(every[::2], HUMAN36M, 0.1), every[1::2])
 
 
 def test_plausibility_passes_held_out_real_motion_and_catches_faults(tmp_path):

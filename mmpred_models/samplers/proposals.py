@@ -171,7 +171,9 @@ class Sampler(BaseSampler):
         step = max(1, self.spec.future // COMPARED_FRAMES)
         frames = slice((self.spec.future - 1) % step, None, step)
         self.each.eval()
-        guesses = self._departures(hidden, torch.arange(self.guesses)[None], frames)
+        guesses = self._departures(
+            hidden, torch.arange(self.guesses, device=hidden.device)[None], frames
+        )
         self.each.train(self.training)
         ours, theirs = (part.flatten(3).transpose(1, 2) for part in (guesses, wanted[:, :, frames]))
         with torch.autocast(hidden.device.type, enabled=False):

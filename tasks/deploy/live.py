@@ -22,6 +22,7 @@ from tasks.deploy.sources import Source
 from tasks.deploy.view import View
 from tasks.reporting.pages import scene
 
+WRITTEN_FIELDS = ("weights", "history", "futures", "radius")
 BACKLOG_FRAMES = 1000
 PROBATION_FRAMES = 200
 
@@ -122,11 +123,7 @@ class Live:
             write_line({"event": "nobody", "frame": frame})
             self._show(scene("Nobody is moving"))
             return
-        arrays = {
-            "weights": forecast.weights,
-            "history": forecast.history,
-            "futures": forecast.futures,
-        }
+        arrays = {name: getattr(forecast, name) for name in WRITTEN_FIELDS}
         write_line(
             {"event": "forecast", "frame": frame, "time": round(time.time(), 3)}
             | {"delay_ms": round(1000 * (time.monotonic() - arrived), 1)}

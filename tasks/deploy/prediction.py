@@ -59,6 +59,7 @@ def forecast_rows(batch: list[Moment], forecast: Forecast, spec: DataSpec) -> pa
         "ahead_s": (np.arange(1, spec.future + 1) * spec.period_s).round(6)[step],
         "joint": pa.DictionaryArray.from_arrays(joint, list(spec.skeleton.joints)),
         **dict(zip("xyz", futures.reshape(-1, 3).T, strict=True)),
+        "radius": forecast.radius[forecast.seen][window, step, joint],
     }
     return pa.table(columns, metadata={"model": ", ".join([spec.dataset, *spec.marks])})
 

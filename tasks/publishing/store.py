@@ -66,6 +66,7 @@ def open_store(workspace: Path) -> Iterator["MlflowClient"]:
     """Locked, since processes that create the store or publish at once would collide."""
     telemetry.switch_off()
     os.environ["MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR"] = "false"
+    os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
     import mlflow  # Slow, and not needed when the result is known to be published.
 
     logging.getLogger("mlflow").setLevel(logging.ERROR)
