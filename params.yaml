@@ -80,7 +80,7 @@ datasets:
     defaults: {}
   humaneva:
     validation_frames: 120
-    hold_out: true
+    hold_out: false
     windows:
       {lead_in: 0, history: 15, future: 60, train_stride: 1, validation_stride: 3, test_stride: 15,
        min_energy_m2: 0, balanced: true, face_forward: true}
@@ -91,14 +91,31 @@ datasets:
       augment.motion:
         {share: 1.0, mirror: true, turn: false, tempo: 0.15, tempo_change: 0.1, step_m: 0.0,
          size: 0.03, build: 0.0, stance: 0.05, reach: 0.25}
+      forecasters.*.training.validate_every: 30
+      forecasters.*.training.validation_windows: 100
       forecasters.gst.network.dct_rows: 12
-      forecasters.gst.training.epochs: 60
-      forecasters.gst.training.validate_every: 20
+      forecasters.gst.training.epochs: 30
+      forecasters.humanmac.training.epochs: 150
+      forecasters.humanmac.training.batch: 64
+      forecasters.humanmac.sampling.unconditioned: 0.5
+      forecasters.rd_diff.network.dct_rows: 12
+      forecasters.rd_diff.network.fusion.history_noise_m: 0.02
+      forecasters.rd_diff.network.diffusion.condition_dropout: 0.2
+      forecasters.rd_diff.training.epochs: 60
+      forecasters.rd_diff.training.batch: 64
+      forecasters.rd_diff.sampling.inpaint: after
+      forecasters.rd_diff.sampling.unconditioned: 0.5
+      samplers.dim.network.strength: 1.0
+      samplers.dim.network.margin_m: 0.2
+      samplers.dim.network.training_samples: 25
+      samplers.dim.network.training_steps: 3
+      samplers.dim.training.batch: 8
+      samplers.dim.training.lr: 0.004
+      samplers.dim.training.validation_windows: 100
       samplers.proposals.network:
         {guesses: 50, dct_rows: 11, width: 256, layers: 1, dropout: 0.05, input_noise: 0.06,
          departure_m: 0.2, exact_history: true, final_weight: 1.0, similar_weight: 0.5,
          similar_m: 0.4}
-      samplers.proposals.sampling: {restart: 0.0, temperature: 0.0}
       samplers.proposals.training.epochs: 36
       samplers.proposals.training.batch: 48
       samplers.proposals.training.validate_every: 12

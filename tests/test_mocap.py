@@ -68,7 +68,7 @@ def test_human36m_trains_without_radar_and_forecasts_from_poses(tmp_path):
 
 def test_humaneva_has_its_published_windows_and_reference_scores(tmp_path):
     quick = {"forecasters.*.training.max_windows": 8, "samplers.*.training.max_windows": 8}
-    quick |= {"samples": 1, "evaluation.splits": ["test"], "datasets.humaneva.hold_out": False}
+    quick |= {"samples": 1, "evaluation.splits": ["test"]}
     project, name = mocap_project(tmp_path, "humaneva", **quick), humaneva.Reader.filename
     (project.path / "data/raw/humaneva" / name).symlink_to(real_data(name))
     project.stages(*project.graph()[:-2])
