@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tasks.data.recordings import GROUPS
-from tasks.reporting.labels import LABELS, SPLITS, formatted, scored_splits
+from tasks.reporting.labels import LABELS, SPLIT_NAMES, formatted, scored_splits
 
 Rows = list[list[str]]
 """The first is the header."""
@@ -23,7 +23,7 @@ def _read(run: Path, file: str) -> Any:
 def _result(run: Path) -> dict[str, Any]:
     metrics = _read(run, "metrics.json")
     split = scored_splits(metrics)[-1]
-    labels = {"data": metrics["dataset"], "split": SPLITS[split]}
+    labels = {"data": metrics["dataset"], "split": SPLIT_NAMES[split]}
     return labels | metrics[split] | _read(run, "data/evaluation/cost.json")
 
 

@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.packing import pack_linears
 from mmpred_models.core.points import POINT_COLUMNS
+from mmpred_models.core.skeleton import LARGEST_POSE_M
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.model import Model
 from mmpred_models.stream import Stream
 
 MAX_SAMPLES = 1000
 MAX_POINTS = 100_000
-LARGEST_POSE_M = 10
 # A batch stays within both, so memory does not grow with the number of windows.
 BATCH_FUTURES = 320
 BATCH_POINTS = 200_000

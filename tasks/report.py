@@ -12,7 +12,14 @@ from matplotlib.figure import Figure
 from mmpred_models.core.poses import without_pelvis
 from mmpred_models.forecaster import Forecaster
 from tasks.reporting import diagnostics, figures
-from tasks.reporting.labels import COSTS, METRICS, SPLITS, TRAINED_PARTS, formatted, scored_splits
+from tasks.reporting.labels import (
+    COSTS,
+    METRICS,
+    SPLIT_NAMES,
+    TRAINED_PARTS,
+    formatted,
+    scored_splits,
+)
 from tasks.reporting.pages import render, scene
 from tasks.runtime.stage import Stage, run_stage
 from tasks.scoring.inputs import Inputs
@@ -93,7 +100,7 @@ def report(stage: Stage) -> None:
     charts = [
         (
             "Error against horizon",
-            f"The mean over the split “{SPLITS[splits[-1]]}”.",
+            f"The mean over the split “{SPLIT_NAMES[splits[-1]]}”.",
             figures.horizon(pd.read_csv(EVALUATION / "horizon.csv")),
         ),
         *diagnostic_charts(forecaster, inputs, windows),
@@ -111,7 +118,7 @@ def report(stage: Stage) -> None:
         metrics=metrics,
         splits=splits,
         split=splits[-1],
-        split_names=SPLITS,
+        split_names=SPLIT_NAMES,
         radar=forecaster.takes_radar,
         labels=METRICS,
         cost=json.loads((EVALUATION / "cost.json").read_bytes()),

@@ -31,6 +31,7 @@ from tasks.training.recipe import Recipe
 
 Schema = dict[str, Any]
 """For each key: a type, a nested schema, or a block annotated with `KeywordsOf` or `NamedIn`."""
+FROM_RADAR = ("coarse", "refined")
 READ_BY_DVC = ("dataset", "forecaster", "pose.network.encoder.name", "fdm.network.encoder.name")
 
 
@@ -140,7 +141,7 @@ def _block_problems(prefix: str, block: Settings, schema: Schema) -> Iterator[st
 def describe(params: Settings, spec: DataSpec) -> Settings:
     """The description of the model that these settings would export."""
     block, history = params["forecasters"][params["forecaster"]], params["history"]
-    radar, sampler = history in ("coarse", "refined"), block["sampler"]
+    radar, sampler = history in FROM_RADAR, block["sampler"]
     needed = {"pose": radar, "refine": history == "refined", "fdm": radar and block["fdm"]}
     parts = {part: params[part]["network"] if used else None for part, used in needed.items()}
     parts["forecaster"] = {"name": params["forecaster"], **block["network"]}
@@ -150,7 +151,7 @@ def describe(params: Settings, spec: DataSpec) -> Settings:
 
 def _conflicts(params: Settings, written: Settings) -> Iterator[str]:
     name, history = params["dataset"], params["history"]
-    radar = history in ("coarse", "refined")
+    radar = history in FROM_RADAR
     if radar and not params["datasets"][name]["clouds"]:
         yield f"history is {history}, but {name} has no radar. Set it to truth."
     if history == "supplied" and not params["supplied_poses"]:

@@ -90,10 +90,12 @@ def counted(
     return counts
 
 
-def supplied_history(segments: pd.DataFrame, starts: pd.Series, spec: DataSpec) -> Array:
+def supplied_history(
+    segments: pd.DataFrame, starts: pd.Series, spec: DataSpec
+) -> tuple[Array, int]:
     supplied = pd.read_parquet("data/supplied.parquet")
     if not len(supplied.columns):
-        return np.empty(0, np.float32)
+        return np.empty(0, np.float32), 0
     needed = np.unique(starts.to_numpy()[:, None] + spec.lead_in + np.arange(spec.history))
     return on_rows(supplied, segments, needed)
 
@@ -122,7 +124,8 @@ def window(stage: Stage) -> None:
     stored = cropped(frames, CloudSettings(**clouds)) if clouds else iter(frames)
     write_frames(out / "shards", map(Frame, stored, poses))
     windows.to_parquet(out / "windows.parquet")
-    np.save(out / "supplied.npy", supplied_history(segments, windows["row"], spec))
+    supplied, held = supplied_history(segments, windows["row"], spec)
+    np.save(out / "supplied.npy", supplied)
     spec = with_motion_measured(spec, poses, training)
     if clouds:
         home = usual_centre(FrameTable(out / "shards"), training, spec.radar_frames)
@@ -131,6 +134,9 @@ def window(stage: Stage) -> None:
         spec = fine_tuning(spec, initial)
     summary = {f"{split} windows": count for split, count in counts.items()}
     summary["windows dropped: too little motion"] = dropped
+    if len(supplied):
+        summary["supplied poses missing, and held from before"] = held
+        stage.log(f"Supplied poses: {held:,} were missing, and held from before")
     (out / "summary.json").write_text(json.dumps(summary, indent=1))
     (out / "spec.json").write_text(json.dumps(spec.to_dict(), indent=1))
     stage.log("Windows: " + ", ".join(f"{count:,} {split}" for split, count in counts.items()))

@@ -142,6 +142,7 @@ def test_a_supplied_pose_is_held_over_gaps_but_never_taken_from_later(project):
     project.stages("manifest", "window")
     held = np.load(project.path / "data/windows/supplied.npy")
     assert [np.array_equal(held[row], held[6]) for row in (7, 8, 9)] == [True, True, False]
+    assert "2 were missing" in project.text("logs/window.log")
     table.drop(index=range(5)).to_parquet(project.path / "rgb.parquet")
     with pytest.raises(InputError, match=f"recording {table['recording'][0]}, frame 4"):
         project.stages("manifest", "window")

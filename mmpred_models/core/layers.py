@@ -77,10 +77,17 @@ class Attention(nn.Module):
 class ResidualAttention(nn.Module):
     """tokens + projection(attention(norm(tokens)))."""
 
-    def __init__(self, width: int, heads: int, inner: int, dropout: float) -> None:
+    def __init__(
+        self,
+        width: int,
+        heads: int,
+        inner: int,
+        dropout: float,
+        attention: type[Attention] = Attention,
+    ) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.attention = Attention(width, heads, inner, dropout)
+        self.attention = attention(width, heads, inner, dropout)
         self.project = nn.Linear(inner, width)
         self.dropout = dropout
 
@@ -106,6 +113,7 @@ class Transformer(nn.Module):
     def __init__(
         self,
         width: int,
+        attention: type[Attention] = Attention,
         *,
         layers: Size,
         heads: Size,
@@ -115,7 +123,8 @@ class Transformer(nn.Module):
     ) -> None:
         super().__init__()
         self.attend = nn.ModuleList(
-            ResidualAttention(width, heads, heads * head_width, dropout) for _ in range(layers)
+            ResidualAttention(width, heads, heads * head_width, dropout, attention)
+            for _ in range(layers)
         )
         self.feed = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(width), FeedForward(width, hidden, dropout))

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+LARGEST_POSE_M = 10
+"""A pose that spans more than this is not in metres."""
+
 
 @dataclass(frozen=True)
 class Skeleton:

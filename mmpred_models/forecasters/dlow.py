@@ -13,6 +13,7 @@ from mmpred_models.motion.losses import (
     kl_from_standard,
     pair_distances,
     squared_errors,
+    weighted_sum,
 )
 from mmpred_models.motion.recurrent import SequenceEncoder
 
@@ -126,4 +127,4 @@ class Sampler(BaseSampler):
             squared_errors(futures, example.future).amin(1).mean(),
             kl_from_standard(shift, log_variance),
         )
-        return torch.stack([w * term for w, term in zip(self.weights, terms, strict=True)]).sum()
+        return weighted_sum(self.weights, terms)

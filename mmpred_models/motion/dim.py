@@ -9,29 +9,23 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from mmpred_models.core.layers import FeedForward
+from mmpred_models.core.layers import Transformer
 from mmpred_models.core.settings import Amount, Share, Size
 from mmpred_models.core.spec import DataSpec, Evidence, Example, FDMShape
 from mmpred_models.motion.base import BaseSampler, Futures
 from mmpred_models.motion.dct_diffusion import Plan, require_diffusion
 from mmpred_models.motion.linear_attention import ATTENTION, AttentionKind
-from mmpred_models.motion.losses import crowding, gaussian_draw, kl_from_standard, squared_errors
+from mmpred_models.motion.losses import (
+    crowding,
+    gaussian_draw,
+    kl_from_standard,
+    squared_errors,
+    weighted_sum,
+)
 
 GUMBEL_TEMPERATURE = 0.85
 HEADS = 4
 HIDDEN = 64
-
-
-class EncoderLayer(nn.Module):
-    def __init__(self, width: int, attention: str) -> None:
-        super().__init__()
-        attend = ATTENTION[attention](width, HEADS, width, 0.0)
-        self.attend = nn.Sequential(nn.LayerNorm(width), attend, nn.Linear(width, width))
-        self.feed = nn.Sequential(nn.LayerNorm(width), FeedForward(width, 2 * width, 0.0))
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        tokens = tokens + self.attend(tokens)
-        return tokens + self.feed(tokens)
 
 
 class Modulator(BaseSampler):
@@ -63,7 +57,15 @@ class Modulator(BaseSampler):
         self.margin_m, self.weights = margin_m, (diversity_weight, accuracy_weight, kl_weight)
         self.embed = nn.Linear(self.coordinates, width)
         self.position = nn.Parameter(0.02 * torch.randn(rows, width))
-        self.layers = nn.Sequential(*(EncoderLayer(width, attention) for _ in range(layers)))
+        self.layers = Transformer(
+            width,
+            ATTENTION[attention],
+            layers=layers,
+            heads=HEADS,
+            head_width=max(1, width // HEADS),
+            hidden=2 * width,
+            dropout=0,
+        )
         self.to_mean, self.to_log_variance = (
             nn.Sequential(
                 nn.Linear(width, HIDDEN),
@@ -128,4 +130,4 @@ class Modulator(BaseSampler):
             squared_errors(futures, example.future).amin(1).mean(),
             kl_from_standard(*gaussian),
         )
-        return torch.stack([w * term for w, term in zip(self.weights, terms, strict=True)]).sum()
+        return weighted_sum(self.weights, terms)

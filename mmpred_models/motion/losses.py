@@ -1,7 +1,13 @@
 """Terms that several methods' losses share."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
+
+
+def weighted_sum(weights: Sequence[float], terms: Sequence[Tensor]) -> Tensor:
+    return torch.stack([weight * term for weight, term in zip(weights, terms, strict=True)]).sum()
 
 
 def kl_from_standard(mean: Tensor, log_variance: Tensor) -> Tensor:

@@ -49,7 +49,7 @@ COSTS = {
     "attention_entropy": Label("The forecaster's attention entropy (nats)", "Entropy", 3),
 }
 LABELS = METRICS | COSTS
-SPLITS = {
+SPLIT_NAMES = {
     "validation": "validation",
     "test": "test",
     "new_validation": "new person, validation",
@@ -67,7 +67,7 @@ TRAINED_PARTS = {
 
 def scored_splits(metrics: Container[str]) -> list[str]:
     """Those in a metrics.json. The last is the one to show where there is room for only one."""
-    return [name for name in SPLITS if name in metrics]
+    return [name for name in SPLIT_NAMES if name in metrics]
 
 
 def formatted(name: str, value: float) -> str:

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tasks.reporting.labels import METRICS, SPLITS, formatted, scored_splits
+from tasks.reporting.labels import METRICS, SPLIT_NAMES, formatted, scored_splits
 
 
 def metrics_rows(workspace: Path) -> list[list[str]]:
@@ -17,7 +17,10 @@ def metrics_rows(workspace: Path) -> list[list[str]]:
     metrics = json.loads((workspace / "metrics.json").read_bytes())
     splits = scored_splits(metrics)
     return [
-        [f"{metrics['dataset']}; best of {metrics['samples']}", *map(SPLITS.__getitem__, splits)],
+        [
+            f"{metrics['dataset']}; best of {metrics['samples']}",
+            *map(SPLIT_NAMES.__getitem__, splits),
+        ],
         *(
             [label.full, *(formatted(key, metrics[s][key]) for s in splits)]
             for key, label in METRICS.items()
