@@ -61,7 +61,8 @@ def dct_energy(by_source: dict[str, Array], joints: list[str]) -> Figure:
     for axes, (source, energy) in zip(panels, by_source.items(), strict=True):
         image = axes.imshow(energy, vmin=0, vmax=highest, aspect="auto")
         axes.set_xticks(range(len(joints)), joints, rotation=90)
-        axes.set_yticks(range(len(energy)), [str(row + 1) for row in range(len(energy))])
+        rows = range(0, len(energy), len(energy) // 8 + 1)
+        axes.set_yticks(rows, [str(row + 1) for row in rows])
         axes.set(title=source, ylabel="DCT row")
     figure.colorbar(image, label="RMS (mm)")
     return figure
