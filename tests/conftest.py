@@ -27,6 +27,11 @@ settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.stem not in ("test_scaling", "test_ui", "test_runs"))
+
+
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)

@@ -262,7 +262,7 @@ def test_fine_tuning_starts_from_the_models_weights_and_tracks_its_content(proje
         before
     )
 
-    project.set(**{"fdm.network.dct_rows": 2})
+    project.set(**{"fdm.network.lookahead": 2})
     with pytest.raises(InputError, match=r"the fdm network in params\.yaml differs"):
         project.stages("manifest")
     project.set(init_from="data/model")

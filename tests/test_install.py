@@ -39,8 +39,13 @@ def install(way, folder):
     return folder / "env/bin"
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_init_gives_a_project_in_which_dvc_and_mmpred_run_work(way, tmp_path, trained):
+@pytest.mark.parametrize(
+    ("way", "splits", "rerun"),
+    [("wheel", "test", {"evaluate", "report"}), ("git", "validation, test", set())],
+)
+def test_init_gives_a_project_in_which_dvc_and_mmpred_run_work(
+    way, splits, rerun, tmp_path, trained
+):
     programs = install(way, tmp_path)
     subprocess.run([programs / "mmpred", "init", "my project"], cwd=tmp_path, check=True)
     project = Project(tmp_path / "my project")
@@ -56,9 +61,9 @@ def test_init_gives_a_project_in_which_dvc_and_mmpred_run_work(way, tmp_path, tr
         "--name",
         "a",
         "-S",
-        "forecasters.gst.sampling.steps=9",
+        f"evaluation.splits=[{splits}]",
     )
-    assert project.stages_run_in("a") == {"manifest", "export", "evaluate", "report", "publish"}
+    assert project.stages_run_in("a") == {"manifest", "publish", *rerun}
     shutil.copyfile(project.path / "runs/a/params.yaml", project.path / "params.yaml")
     activated = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     output = project.run(programs / "python", "-m", "dvc", "repro", env=activated)

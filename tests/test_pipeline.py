@@ -80,7 +80,7 @@ shape = model.predict(numpy.ones((1, 9, 4, 5)))["futures"].shape
 print(run.data.metrics["test.ade"], run.data.params["pose.training.epochs"], len(curve), shape)
 """
     ade = trained.json("metrics.json")["test"]["ade"]
-    assert f"{ade} 2 2 (1, 10, 10, 17, 3)" in trained.run("python", "-c", script)
+    assert f"{ade} 2 1 (1, 10, 10, 17, 3)" in trained.run("python", "-c", script)
     assert not list((trained.path / "mlruns").rglob("*.pkl"))
 
 

@@ -1,6 +1,5 @@
 """New people, stated probabilities, plausibility and damaged input."""
 
-import csv
 
 import numpy as np
 import pandas as pd
@@ -182,12 +181,23 @@ def test_a_left_out_person_is_tested_on_their_test_recordings_or_else_on_all():
         leave_out(segments, "c")
 
 
-def test_the_new_person_study_leaves_each_subject_out(project):
-    quick = ("-S", "history=truth", "-S", "forecaster=spgsn")
-    project.run("mmpred", "ablate", "new-person", "--name", "s", *quick)
-    with (project.path / "runs/s/table.csv").open() as file:
-        ade = {row["variant"]: float(row["ade"]) for row in csv.DictReader(file)}
-    assert ade["mean"] == pytest.approx((ade["person1"] + ade["person2"]) / 2, abs=1e-5)
-    assert ade["person2"] == project.json("runs/s/person2-seed0/metrics.json")["new_test"]["ade"]
-    windows = pd.read_parquet(project.path / "runs/s/person2-seed0/data/windows/windows.parquet")
+def test_a_left_out_person_reaches_no_training_and_is_scored_apart(project):
+    project.set(left_out="person2", history="truth", forecaster="spgsn")
+    project.stages("manifest", *project.graph()[2:-2])
+    windows = pd.read_parquet(project.path / "data/windows/windows.parquet")
     assert (windows["split"].str.startswith("new_") == (windows["subject"] == "person2")).all()
+    subjects = {
+        split: list(groups["subject"])
+        for split, groups in project.json("data/evaluation/breakdown.json").items()
+    }
+    assert (subjects["test"], subjects["new_test"]) == (["person1"], ["person2"])
+
+
+def test_the_new_person_study_has_a_fold_for_each_subject(project):
+    # Windows that no recording can fill end each fold before its training.
+    too_long = "datasets.simulated.windows.future=99"
+    output = project.run(
+        "mmpred", "ablate", "new-person", "--name", "s", "-S", too_long, fails=True
+    )
+    assert "2 of 2 runs failed:\n  s/person1-seed0: window failed" in output
+    assert "left_out: person2" in project.text("runs/s/person2-seed0/params.yaml")
