@@ -1,6 +1,5 @@
 """New people, stated probabilities, plausibility and damaged input."""
 
-
 import numpy as np
 import pandas as pd
 import pytest
