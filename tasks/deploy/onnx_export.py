@@ -32,8 +32,8 @@ def export_onnx(folder: Path, output: Path, samples: int, points: int | None) ->
         name, given = "poses", torch.zeros(1, spec.history, spec.joints, 3)
     noise = torch.zeros(model.noise_shape(samples))
     # The exporter is talkative about its own internals.
-    for name in ("torch.onnx", "onnx_ir"):
-        logging.getLogger(name).setLevel(logging.ERROR)
+    for logger in ("torch.onnx", "onnx_ir"):
+        logging.getLogger(logger).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             model,
