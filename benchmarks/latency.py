@@ -15,13 +15,13 @@ from torch import nn
 from benchmarks.common import ROOT, median_ms, simulated_clouds, timings_ms
 from flows.experiments import Overrides, settings_for
 from mmpred_models import Forecaster
-from mmpred_models.core.clouds import crop_and_pad
+from mmpred_models.core.cropping import crop_and_pad
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.windowing import pad
 from mmpred_models.model import Model
 from tasks.reporting.terminal import print_table
 from tasks.scoring.cost import counting_flops
-from tasks.validation import describe
+from tasks.settings.validation import describe
 
 SAMPLES = 10
 BATCH = 512

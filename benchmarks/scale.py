@@ -20,7 +20,8 @@ from flows.project import init
 from mmpred_models.tpr.pose import PoseRegressor
 from tasks.data import mmfi_layout
 from tasks.reporting.terminal import print_table
-from tasks.runtime.workspace import declarations, read_yaml
+from tasks.runtime.params import read_yaml
+from tasks.runtime.workspace import declarations
 from tasks.simulator.layouts import write_mmbody, write_mmfi
 from tasks.training.windows import Windows
 

@@ -104,7 +104,7 @@ def worker(pool: str) -> None:
     from flows.services import require_shared_services
 
     require_shared_services(enter_project())
-    from flows.pool import work
+    from flows.worker import work
 
     work(pool)
 

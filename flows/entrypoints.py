@@ -9,9 +9,10 @@ from pathlib import Path
 from prefect import flow
 
 from flows import study as studies
+from flows.claims import claimed
 from flows.experiments import Overrides, Study, parse_overrides, settings_for
 from flows.pipeline import reproduce_through, run_stages, show_mlflow_link, show_table, variant_flow
-from flows.pool import Pool, claimed
+from flows.pool import Pool
 from flows.project import enter_project
 from flows.runs import run_folder, workspace
 from flows.tables import Finished, Rows, write_tables

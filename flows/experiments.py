@@ -10,7 +10,7 @@ from ruamel.yaml import YAML, YAMLError
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Settings
 from tasks.reporting.labels import LABELS
-from tasks.runtime.workspace import overridden, read_yaml, with_dataset_defaults
+from tasks.runtime.params import overridden, read_yaml, with_dataset_defaults
 
 NAME = r"^[A-Za-z0-9][\w.-]{0,99}$"
 """Names become folders and table cells."""

@@ -8,8 +8,8 @@ from prefect import flow
 from flows import entrypoints
 from flows.experiments import Preset, Study
 from flows.project import enter_project
+from tasks.runtime.params import read_yaml
 from tasks.runtime.watchdog import OWNER, exit_with
-from tasks.runtime.workspace import read_yaml
 
 PARAMS = read_yaml(enter_project() / "params.yaml")
 
@@ -41,7 +41,7 @@ def run(
     Args:
         dataset: A block under `datasets` in params.yaml.
         preset: A named set of overrides.
-        overrides: Each as key=value, such as sampling.steps=4.
+        overrides: Each as key=value, such as forecaster=rd_diff.
         name: The folder under runs/. Leave it empty for one made from the choices above.
         raw: The download, if it is not in data/raw/.
     """

@@ -1,96 +1,25 @@
-"""A study's cells on a Prefect work pool. Machines share results through a DVC remote."""
+"""Sends a study's cells to a Prefect work pool, and waits for them."""
 
-import itertools
-import os
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-import httpx
-from prefect import flow, get_client
-from prefect.client.schemas.actions import VariableCreate, WorkPoolCreate
+from prefect import get_client
 from prefect.deployments import run_deployment
-from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
-from prefect.runtime import flow_run
+from prefect.exceptions import ObjectNotFound
 from prefect.states import Crashed
 
-from flows.pipeline import run_stages
-from flows.project import code_digest, enter_project
+from flows.claims import POLL_S
+from flows.project import code_digest
 from flows.study import Cell
+from flows.worker import BEAT
 from mmpred_models.core.errors import InputError
-from mmpred_models.core.settings import Settings
-from tasks.publishing.run_labels import RunLabels
-from tasks.runtime.watchdog import OWNER, exit_with
 
-POLL_S = 1
 ATTEMPTS = 2
-BEAT = "mmpred.beat"
 START_PATIENCE = 3
 """A flow run first has to import Prefect and DVC, so it gets this many times as long."""
-
-
-def _beat(run: UUID) -> None:
-    with get_client(sync_client=True) as client:
-        for count in itertools.count():
-            with suppress(httpx.HTTPError):
-                client.update_flow_run_labels(run, {BEAT: count})
-            time.sleep(POLL_S)
-
-
-@contextmanager
-def claimed(key: str) -> Iterator[None]:
-    """A lock that spans machines: a Prefect variable that names the flow run which holds it."""
-    with get_client(sync_client=True) as client:
-        while True:
-            with suppress(ObjectAlreadyExists):
-                client.create_variable(VariableCreate(name=key, value=flow_run.id))
-                break
-            with suppress(ObjectNotFound):
-                holder = client.read_variable_by_name(key)
-                state = holder and client.read_flow_run(UUID(str(holder.value))).state
-                if state and state.is_final():
-                    client.delete_variable_by_name(key)
-            time.sleep(POLL_S)
-        try:
-            yield
-        finally:
-            with suppress(ObjectNotFound):
-                client.delete_variable_by_name(key)
-
-
-@flow(name="cell", flow_run_name="{labels[name]}")
-def cell_flow(params: Settings, labels: dict[str, Any], code: str) -> None:
-    """One run of a study, on a worker. `mmpred ablate --pool` starts these."""
-    exit_with(int(os.environ[OWNER]))
-    threading.Thread(target=_beat, args=(UUID(flow_run.id),), daemon=True).start()
-    project = enter_project()
-    if code_digest(project) != code:
-        raise InputError("this worker's code differs from the study's. Install the same version.")
-    run_stages(project, params, RunLabels(**labels), None, claimed)
-
-
-def work(pool: str) -> None:
-    """Take cells from `pool`, one at a time, until stopped."""
-    import anyio
-    from prefect.workers.process import ProcessWorker
-
-    os.environ[OWNER] = str(os.getpid())
-    template = ProcessWorker.get_default_base_job_template()
-    with get_client(sync_client=True) as client:
-        with suppress(ObjectAlreadyExists):
-            client.create_work_pool(
-                WorkPoolCreate(name=pool, type="process", base_job_template=template)
-            )
-        entrypoint = f"{__name__}.cell_flow"
-        flow_id = client.create_flow(cell_flow)
-        client.create_deployment(flow_id, pool, work_pool_name=pool, entrypoint=entrypoint)
-    print(f"Taking cells from the pool {pool}. Press Ctrl-C to stop.", flush=True)
-    anyio.run(ProcessWorker(pool, limit=1).start)
 
 
 @dataclass

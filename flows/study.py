@@ -16,7 +16,8 @@ from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Settings
 from tasks.publishing import store
 from tasks.publishing.run_labels import RunLabels
-from tasks.runtime.workspace import content_of, digest, flatten, overridden
+from tasks.runtime.params import flatten, overridden
+from tasks.runtime.workspace import content_of, digest
 
 MAX_RUNS = 1000
 VALIDATION_ONLY = {"evaluation.splits": ["validation"]}
@@ -58,7 +59,7 @@ def plan(
     project: Path, study: Study, name: str, base: Settings, variants: ByName, seeds: list[int]
 ) -> list[Cell]:
     """Every run of the study, each checked, so that the last cannot fail on a typo hours later."""
-    from tasks.validation import validate
+    from tasks.settings.validation import validate
 
     if (count := len(seeds) * len(variants) * (1 + len(study.tries))) > MAX_RUNS:
         raise InputError(f"the study has {count} runs; the limit is {MAX_RUNS}")

@@ -7,8 +7,9 @@ which leave it out. ADE and MPJPE live in `core`, because training chooses check
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from mmpred_models.core.poses import ade, bone_lengths, distances, mpjpe_mm, pose_distance
+from mmpred_models.core.poses import ade, bone_lengths, distances, mpjpe_mm
 from mmpred_models.core.skeleton import Skeleton
 
 __all__ = [
@@ -64,14 +65,15 @@ def multimodal(
 ) -> tuple[Tensor, Tensor]:
     """MMADE and MMFDE: ADE and FDE against every window whose true last pose is similar.
 
-    One window at a time, so memory grows with the number of windows and not with its square.
+    Give a few windows at a time: memory grows with their number times that of all the windows.
     """
-    truth = all_truth.flatten(2)
-    scores = []
-    for samples, last_pose in zip(futures, last_poses, strict=True):
-        similar = pose_distance(all_last_poses, last_pose) < SIMILAR_POSE_M
-        by_frame = samples.flatten(2).transpose(0, 1).double()
-        gaps = torch.cdist(by_frame, truth[similar].transpose(0, 1).double())
-        scores.append(torch.stack([gaps.mean(0).amin(0).mean(), gaps[-1].amin(0).mean()]))
-    mmade, mmfde = torch.stack(scores).float().T
-    return mmade, mmfde
+    last, all_last = last_poses.flatten(1).double(), all_last_poses.flatten(1).double()
+    similar = torch.cdist(last, all_last) < SIMILAR_POSE_M
+    wanted = similar.any(0).nonzero()[:, 0]
+    shares = F.normalize(similar[:, wanted].float(), p=1)
+    # Distances by matrix products are precise only near the origin.
+    origin, total = last_poses.mean(0), futures.new_zeros(())
+    for samples, truth in zip((futures - origin).unbind(2), all_truth.unbind(1), strict=True):
+        gaps = torch.cdist(samples.flatten(2), (truth[wanted] - origin).flatten(1))
+        total = total + gaps
+    return (shares * total.amin(1)).sum(1) / futures.shape[2], (shares * gaps.amin(1)).sum(1)

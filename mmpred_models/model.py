@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from mmpred_models.branches import Branches
 from mmpred_models.calibration import Calibration
-from mmpred_models.core.clouds import crop_and_pad, someone_moves
+from mmpred_models.core.clouds import someone_moves
+from mmpred_models.core.cropping import crop_and_pad
 from mmpred_models.core.errors import InputError, naming
 from mmpred_models.core.poses import facing, from_pelvis, turned
 from mmpred_models.core.registry import FORECASTERS, SAMPLERS, build

@@ -32,13 +32,15 @@ def description_of(
 @torch.no_grad()
 def calibrate(model: Model, windows: Windows, samples: int) -> None:
     examples, drawn = Examples(windows, None), []
-    numbers = windows.split("validation", max(200, CALIBRATION_FUTURES // samples))
-    for example in map(examples.plain, numbers.split(WINDOWS_PER_NOISE)):
+    training = examples.plain(windows.split("train", REMEMBERED))
+    validation = examples.plain(
+        windows.split("validation", max(200, CALIBRATION_FUTURES // samples))
+    )
+    for start in range(0, len(validation.future), WINDOWS_PER_NOISE):
         noise = torch.randn(model.noise_shape(samples)).to(windows.device)
-        drawn.append(model.draw(example.evidence, noise))
+        drawn.append(model.draw(validation.part(start, WINDOWS_PER_NOISE).evidence, noise))
     poses, log_odds, copies = zip(*drawn, strict=True)
     odds = None if log_odds[0] is None else torch.cat(log_odds)
-    training, validation = map(examples.plain, (windows.split("train", REMEMBERED), numbers))
     model.novelty.fit(training.evidence.history, validation.evidence.history)
     widening = model.novelty(validation.evidence.history)
     model.calibration.fit(Futures(torch.cat(poses), odds, copies[0]), widening, validation.future)

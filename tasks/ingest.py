@@ -42,9 +42,8 @@ def ingest(stage: Stage) -> None:
             for index, (cloud, pose) in enumerate(zip(segment.clouds, segment.poses, strict=True)):
                 real = real_points(cloud)
                 sizes.append(int(real.sum()))
-                reader.notes["points dropped: not finite, or at the origin"] += (
-                    len(real) - sizes[-1]
-                )
+                if dropped := len(real) - sizes[-1]:
+                    reader.notes["points dropped: not finite, or at the origin"] += dropped
                 frame = Frame(cloud[real], pose)
                 if index in wanted:
                     sampled.append(frame.cloud)

@@ -11,9 +11,10 @@ from mmpred_models.core.storage import write_network
 from mmpred_models.model import Model
 from tasks.data.recordings import manifest_of, open_dataset
 from tasks.data.supplied import read_supplied
+from tasks.runtime.params import read_yaml, with_dataset_defaults
 from tasks.runtime.stage import Stage, run_stage
-from tasks.runtime.workspace import project_of, read_yaml, with_dataset_defaults
-from tasks.validation import validate
+from tasks.runtime.workspace import project_of
+from tasks.settings.validation import validate
 
 
 def model_to_fine_tune(folder: Path, wanted: Model) -> Model:

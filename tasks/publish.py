@@ -14,8 +14,9 @@ from tasks.publishing import store
 from tasks.publishing.run_labels import RunLabels
 from tasks.reporting.labels import TRAINED_PARTS
 from tasks.reporting.terminal import print_result
+from tasks.runtime.params import flatten, read_yaml
 from tasks.runtime.stage import Stage, run_stage
-from tasks.runtime.workspace import declarations, digest, flatten, read_yaml, state_folder
+from tasks.runtime.workspace import declarations, digest, state_folder
 
 HERE = Path()
 

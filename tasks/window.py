@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from mmpred_models.core.clouds import crop_and_pad, is_point, window_centre
+from mmpred_models.core.clouds import is_point, window_centre
+from mmpred_models.core.cropping import crop_and_pad
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.plausibility import ranges_of
 from mmpred_models.core.poses import facing, turned

@@ -21,11 +21,12 @@ from mmpred_models.core.skeleton import HUMAN36M
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.windowing import pad
 from mmpred_models.model import Model
+from tasks.runtime.params import overridden, read_yaml
 from tasks.runtime.stage import Stage
-from tasks.runtime.workspace import declarations, overridden, read_yaml
+from tasks.runtime.workspace import declarations
+from tasks.settings.validation import describe
 from tasks.simulator.movements import Person
 from tasks.simulator.radar import Radar
-from tasks.validation import describe
 
 ROOT = Path(__file__).parents[1]
 TINY = str(ROOT / "tests/tiny.yaml")
@@ -161,6 +162,14 @@ class Project:
                 if process.environ().get("MMPRED_TEST") == str(self.path):
                     found.append(process)
         return found
+
+    def listening(self):
+        """The addresses on which those processes accept connections."""
+        found = []
+        for process in self.processes():
+            with suppress(psutil.Error):
+                found += process.net_connections()
+        return {each.laddr.ip for each in found if each.status == "LISTEN"}
 
     def stop(self):
         for process in self.processes():

@@ -8,7 +8,7 @@ from helpers import make_spec, tiny_params
 
 from mmpred_models.core.spec import Example
 from mmpred_models.model import Model
-from tasks.validation import describe
+from tasks.settings.validation import describe
 
 
 def elsewhere(*shape):

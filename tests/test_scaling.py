@@ -7,7 +7,6 @@ import subprocess
 from contextlib import ExitStack, suppress
 
 import httpx
-import psutil
 import pytest
 import torch
 from helpers import TRAINING, Project, wait_for
@@ -57,16 +56,6 @@ def weights(project):
     return torch.cat([tensors[name].flatten() for name in sorted(tensors)])
 
 
-def listening(project):
-    found = set()
-    for process in project.processes():
-        with suppress(psutil.Error):
-            found |= {
-                each.laddr.ip for each in process.net_connections() if each.status == "LISTEN"
-            }
-    return found
-
-
 def test_two_processes_train_as_one_does_and_resume_after_a_kill(project):
     project.set(**EXACT)
     project.stages("train_pose")
@@ -76,7 +65,7 @@ def test_two_processes_train_as_one_does_and_resume_after_a_kill(project):
     (project.path / "logs/train_pose.log").unlink()
     with project.start(*STAGE) as stage:
         wait_for(lambda: "Epoch 2/" in project.text("logs/train_pose.log"))
-        assert listening(project) == {"127.0.0.1"}
+        assert project.listening() == {"127.0.0.1"}
         stage.kill()
         wait_for(lambda: not project.processes(), 20)
     output = project.run(*STAGE)

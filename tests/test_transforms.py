@@ -5,7 +5,8 @@ from helpers import make_spec, radar_windows
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mmpred_models.core.clouds import CloudInput, crop_and_pad, is_point
+from mmpred_models.core.clouds import CloudInput, is_point
+from mmpred_models.core.cropping import crop_and_pad
 from mmpred_models.core.dct import DCT
 from mmpred_models.core.neighbours import farthest_points, nearest
 from mmpred_models.core.skeleton import HUMAN36M

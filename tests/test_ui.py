@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import socket
-from contextlib import suppress
 
 import psutil
 from helpers import wait_for
@@ -29,16 +28,6 @@ def launch(page, deployments, name, override):
     return page.url
 
 
-def listening(project):
-    addresses = set()
-    for process in project.processes():
-        with suppress(psutil.NoSuchProcess):
-            addresses |= {
-                each.laddr.ip for each in process.net_connections() if each.status == "LISTEN"
-            }
-    return addresses
-
-
 def test_from_the_form_to_a_comparison_in_mlflow(project, browser):
     project.run("dvc", "repro", "-s", "publish")
     expect.set_options(timeout=PATIENCE_MS)
@@ -47,7 +36,7 @@ def test_from_the_form_to_a_comparison_in_mlflow(project, browser):
     with project.start("mmpred", "ui", "--prefect-port", "0", "--mlflow-port", "0") as ui:
         wait_for(lambda: "Ctrl-C" in ui.output())
         deployments, mlflow = re.findall(r"http://\S+", ui.output())
-        assert listening(project) == {"127.0.0.1"}
+        assert project.listening() == {"127.0.0.1"}
 
         flow_run = launch(page, deployments, "from-the-form", "forecasters.gst.sampling.steps=9")
         expect(page.get_by_role("log")).to_contain_text("simulated, test: ADE")

@@ -75,9 +75,10 @@ class Example(NamedTuple):
     def motion(self) -> Tensor:
         return torch.cat([self.history, self.future], 1)
 
-    def first(self, count: int) -> "Example":
-        evidence = Evidence(*(part[:count] for part in self.evidence if part is not None))
-        return Example(evidence, self.history[:count], self.future[:count])
+    def part(self, start: int, count: int) -> "Example":
+        rows = slice(start, start + count)
+        evidence = Evidence(*(each[rows] for each in self.evidence if each is not None))
+        return Example(evidence, self.history[rows], self.future[rows])
 
 
 class FDMShape(NamedTuple):

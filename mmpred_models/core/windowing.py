@@ -55,12 +55,8 @@ class Retimer:
         if frame is None:
             frame = 0 if self.last is None else self.last + 1
         if self.last is None or not 0 < frame - self.last <= self.longest_step:
-            self.segment, self.first, self.last, self.pending = (
-                self.segment + 1,
-                frame,
-                frame - 1,
-                [],
-            )
+            self.segment += 1
+            self.first, self.last, self.pending = frame, frame - 1, []
         for number in range(self.last + 1, frame + 1):
             self.last = number
             self.pending.append(points if number == frame else EMPTY)

@@ -60,7 +60,7 @@ class Network(MotionDiffusion):
 
     def loss(self, example: Example) -> Tensor:
         loss = super().loss(example)
-        few = example.first(ONE_STAGE_WINDOWS)
+        few = example.part(0, ONE_STAGE_WINDOWS)
         if self.modulator:
             loss = loss + ONE_STAGE_SHARE * self.modulator.loss(self, few)
         if self.diversity:
@@ -68,8 +68,9 @@ class Network(MotionDiffusion):
         return loss
 
     def noise_shape(self, samples: int) -> tuple[int, ...]:
-        draws, *each = super().noise_shape(samples)
-        return draws + 2 * bool(self.modulator), *each
+        if self.modulator:
+            return self.modulator.noise_shape(self, samples)
+        return super().noise_shape(samples)
 
     def forward(self, evidence: Evidence, noise: Tensor) -> Tensor:
         if self.modulator:

@@ -1,4 +1,4 @@
-"""RD-Diff's Diversity-Inducing Modulator (DIM), as reconstructed in docs/method.md.
+"""RD-Diff's Diversity-Inducing Modulator (DIM), as reconstructed in docs/baselines.md.
 
 It learns how to disturb the condition during the first denoising steps, differently for each
 sample. It works on any `MotionDiffusion`.

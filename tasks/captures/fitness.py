@@ -7,7 +7,8 @@ import numpy as np
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.points import ANTENNA_LEAKAGE_M
 from mmpred_models.core.spec import DataSpec
-from tasks.captures.capture import Capture, RadarFrame, tilt_matrix, turned
+from tasks.captures.axes import tilt_matrix, turned
+from tasks.captures.capture import Capture, RadarFrame
 from tasks.captures.oddities import FEWEST_POINTS, oddities
 from tasks.data.frames import Array
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from mmpred_models.core.errors import InputError
-from tasks.captures.capture import Capture, Hints, Mounting, RadarFrame, axes_matrix, turned
+from tasks.captures.axes import axes_matrix, turned
+from tasks.captures.capture import Capture, Hints, Mounting, RadarFrame
 from tasks.captures.cfg import cfg_lines, parse_cfg
 from tasks.captures.point_table import read_point_table
 from tasks.captures.replay import read_replay

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mmpred_models.core.errors import InputError
-from tasks.captures.capture import Capture, RadarFrame, tilt_matrix
+from tasks.captures.axes import tilt_matrix
+from tasks.captures.capture import Capture, RadarFrame
 from tasks.captures.cfg import RadarConfig, parse_cfg
 from tasks.captures.timing import period_from
 from tasks.data.frames import Array

@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from mmpred_models.core.errors import InputError
-from tasks.captures.capture import Capture, RadarFrame, axes_matrix, turned
+from tasks.captures.axes import axes_matrix, turned
+from tasks.captures.capture import Capture, RadarFrame
 from tasks.captures.timing import numbers_from, period_from
 
 KEYS = ("x", "y", "z", "velocity", "intensity", "point_id", "secs", "nsecs")

@@ -12,6 +12,8 @@ from tasks.data.recordings import Segment
 
 ALL_BONES_M = (1.0, 12.0)
 """An adult's add up to about 4 m."""
+UNITS = {"millimetres": 1000, "centimetres": 100}
+"""What all the bones add up to at the least, in each."""
 FEWEST_POINTS = 100
 SAMPLED_FRAMES = 300
 APART_M, TOGETHER_M = 1.2, 0.6
@@ -58,13 +60,7 @@ class DataChecks:
         bones = poses[:, 1:] - poses[:, list(self.skeleton.parents[1:])]
         length = np.median(np.linalg.norm(bones, axis=-1).sum(1))
         if not ALL_BONES_M[0] <= length <= ALL_BONES_M[1]:
-            unit = (
-                "millimetres"
-                if length > 1000
-                else "centimetres"
-                if length > 100
-                else "another unit"
-            )
+            unit = next((name for name, least in UNITS.items() if length > least), "another unit")
             raise InputError(
                 f"{segment.source}: the poses' bones add up to {length:.4g}, where an adult's "
                 f"add up to about 4 m. They seem to be in {unit}, not metres."

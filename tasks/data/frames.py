@@ -101,6 +101,7 @@ class FrameTable:
 
     def windows(self, starts: Iterable[int], frames: int) -> NDArray[np.float32]:
         """(windows, frames, most points, 5)."""
-        clouds = [self.cloud(start + frame) for start in starts for frame in range(frames)]
+        # Copies, since each view would keep its whole shard in memory.
+        clouds = [self.cloud(start + frame).copy() for start in starts for frame in range(frames)]
         padded = pad(clouds)
         return padded.reshape(len(clouds) // frames, frames, *padded.shape[1:])

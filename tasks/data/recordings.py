@@ -1,8 +1,5 @@
 """What a dataset's reader gives, and the base class of readers."""
 
-import io
-import zipfile
-import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -108,30 +105,6 @@ def open_dataset(name: str, block: Settings) -> tuple[BaseReader, dict[str, RawF
             f"Put it in {root}/ as it comes: a zip, an unpacked folder, or a link to either."
         )
     return reader, files
-
-
-def read_array(file: RawFile, row_shape: tuple[int, ...], member: str | None = None) -> Array:
-    """Rows of real numbers from a .npy file, or from `member` of a .npz. Pickles are refused."""
-    content = io.BytesIO(file.read())
-    try:
-        loaded = np.load(content, allow_pickle=False)
-        array = np.asarray(loaded[member] if member else loaded)
-    except (
-        ValueError,
-        LookupError,
-        EOFError,
-        MemoryError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise InputError(f"{file} is damaged: {error}") from error
-    if array.dtype.kind != "f" or array.itemsize < 4:
-        raise InputError(
-            f"{file} holds {array.dtype} numbers, where floating-point ones are expected"
-        )
-    if array.size and array.shape[1:] != row_shape:
-        raise InputError(f"{file} has shape {array.shape}, where rows of {row_shape} are expected")
-    return array.reshape(-1, *row_shape)
 
 
 def manifest_of(name: str, reader: BaseReader, files: dict[str, RawFile]) -> Settings:

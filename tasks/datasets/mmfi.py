@@ -11,9 +11,10 @@ from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Share
 from mmpred_models.core.windowing import EMPTY
 from tasks.data import mmfi_layout as layout
+from tasks.data.arrays import read_array
 from tasks.data.frames import Array
 from tasks.data.raw import RawFile
-from tasks.data.recordings import BaseReader, Segment, Split, read_array
+from tasks.data.recordings import BaseReader, Segment, Split
 from tasks.data.splits import hold_out
 
 FILE = re.compile(r"/S(\d\d)/A(\d\d)/(?:ground_truth\.npy|(mmwave/)?frame0*(\d+)\.bin)$")

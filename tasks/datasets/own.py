@@ -11,7 +11,8 @@ import numpy as np
 
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Amount, Between, Positive
-from tasks.captures.capture import Hints, axes_matrix
+from tasks.captures.axes import axes_matrix
+from tasks.captures.capture import Hints
 from tasks.captures.cfg import cfg_lines
 from tasks.captures.fitness import SLOWEST_RATIO
 from tasks.captures.oddities import oddities

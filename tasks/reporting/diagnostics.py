@@ -1,15 +1,26 @@
 """The paper's looks inside the model (Fig. 1b and 14)."""
 
+from collections.abc import Iterator
+
+import pandas as pd
 import torch
+from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 from torch import Tensor
 
-from mmpred_models.core.clouds import crop_and_pad
+from mmpred_models.core.cropping import crop_and_pad
 from mmpred_models.core.dct import DCT
 from mmpred_models.core.poses import without_pelvis
 from mmpred_models.forecaster import Forecaster
 from tasks.data.frames import Array
+from tasks.reporting import figures
 from tasks.scoring.cost import attention_maps
+from tasks.scoring.inputs import Inputs
+
+DIAGNOSTIC_WINDOWS = 300
+DIAGNOSTIC_BATCH = 10
+ATTENTION_WINDOWS = 20
+TSNE_FEWEST_WINDOWS = 10
 
 
 @torch.inference_mode()
@@ -45,3 +56,34 @@ def joint_attention(forecaster: Forecaster, windows: Array) -> Array | None:
     with attention_maps(forecaster.model.forecaster, ".skeleton.") as maps:
         forecaster.predict(windows, samples=1)
     return torch.stack([each.mean((0, 1)) for each in maps]).mean(0).numpy() if maps else None
+
+
+def diagnostic_charts(
+    forecaster: Forecaster, inputs: Inputs, windows: pd.DataFrame
+) -> Iterator[tuple[str, str, Figure]]:
+    spec = forecaster.spec
+    joints = [name.replace("_", " ") for name in spec.skeleton.joints[1:]]
+    windows = windows.iloc[:: len(windows) // DIAGNOSTIC_WINDOWS + 1]
+    starts = torch.tensor(windows["row"].to_numpy())
+    batches = []
+    for batch in starts.split(DIAGNOSTIC_BATCH):
+        given = torch.from_numpy(inputs.given(batch))
+        batches.append(branch_histories(forecaster, given))
+    histories = {name: torch.cat([batch[name] for batch in batches]) for name in batches[0]}
+    histories["Truth"] = without_pelvis(inputs.truth(starts)[0])
+
+    if spec.history > 1:
+        energy = {name: dct_energy_mm(motion) for name, motion in histories.items()}
+        note = "Row 1 is steady motion. Energy in higher rows beyond the truth's is jitter."
+        yield "DCT energy of the history", note, figures.dct_energy(energy, joints)
+    few = starts[:: len(starts) // ATTENTION_WINDOWS + 1]
+    if (weights := joint_attention(forecaster, inputs.given(few))) is not None:
+        note = f"How much each joint (row) draws on each other joint, over {len(few)} windows."
+        yield "GST's joint attention", note, figures.attention(weights, joints)
+    if spec.history > 1 and len(windows) >= TSNE_FEWEST_WINDOWS:
+        group = next(
+            name for name in ("action", "subject", "recording") if windows[name].notna().all()
+        )
+        places = {name: velocity_embedding(motion) for name, motion in histories.items()}
+        note = f"One dot per window, coloured by {group}."
+        yield "t-SNE of the history's velocities", note, figures.embeddings(places, windows[group])

@@ -46,11 +46,11 @@ def counting_flops() -> Iterator[FlopCounterMode]:
 
 def _latency_ms(forecaster: Forecaster, window: Array, samples: int) -> float:
     timings: list[float] = []
-    while len(timings) <= TIMED_CALLS or sum(timings) < TIMED_SECONDS:
+    while len(timings) < TIMED_CALLS or sum(timings) < TIMED_SECONDS:
         started = time.perf_counter()
         forecaster.predict(window, samples)
         timings.append(time.perf_counter() - started)
-    return 1000 * statistics.median(timings[1:])
+    return 1000 * statistics.median(timings)
 
 
 def cost(folder: Path, forecaster: Forecaster, window: Array, samples: int) -> dict[str, float]:
@@ -58,7 +58,7 @@ def cost(folder: Path, forecaster: Forecaster, window: Array, samples: int) -> d
     model = Model.load(folder)
     with torch.no_grad(), counting_flops() as counter:
         model(torch.from_numpy(window).float(), forecaster.noise(samples, 0).cpu())
-    with attention_maps(forecaster.model.forecaster) as maps:
+    with attention_maps(forecaster.model.forecaster) as maps:  # Also warms up for the timing.
         forecaster.predict(window, samples)
     entropies = [float(torch.special.entr(each).sum(-1).mean()) for each in maps]
     seconds = {

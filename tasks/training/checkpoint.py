@@ -5,24 +5,14 @@ import math
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
-from torch.optim import AdamW, Optimizer
+from torch import nn
 
 from mmpred_models.core.storage import read_tensors, write_tensors
 from tasks.training.hardware import fastest_dtype
-from tasks.training.muon import Muon, suits
+from tasks.training.optimiser import Optimiser
 from tasks.training.recipe import Recipe
 
 CURVE_COLUMNS = ("epoch", "loss", "validation")
-
-
-def _optimisers(parameters: list[Tensor], recipe: Recipe, device: torch.device) -> list[Optimizer]:
-    matrices = [each for each in parameters if recipe.optimiser == "muon" and suits(each)]
-    others = [each for each in parameters if all(each is not matrix for matrix in matrices)]
-    adam = AdamW(others, recipe.lr, weight_decay=recipe.weight_decay, fused=True)
-    if not matrices:
-        return [adam]
-    return [adam, Muon(matrices, recipe.lr, recipe.weight_decay, fastest_dtype(device))]
 
 
 class TrainingState:
@@ -30,7 +20,7 @@ class TrainingState:
         self.network = network.to(device)
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.best = copy.deepcopy(self.average)
-        self.optimisers = _optimisers(list(network.parameters()), recipe, device)
+        self.optimiser = Optimiser(list(network.parameters()), recipe, fastest_dtype(device))
         self.curve: list[list[float]] = []
         """A row of CURVE_COLUMNS for each validation so far."""
         self.epochs_done = self.steps_done = 0
@@ -49,10 +39,7 @@ class TrainingState:
         return nn.ModuleDict({"network": self.network, "average": self.average, "best": self.best})
 
     def save(self, path: Path) -> None:
-        tensors: dict[str, Tensor] = dict(self._networks().state_dict())
-        for number, optimiser in enumerate(self.optimisers):
-            for index, moments in optimiser.state_dict()["state"].items():
-                tensors |= {f"optimiser{number}.{index}.{key}": moments[key] for key in moments}
+        tensors = self._networks().state_dict() | self.optimiser.tensors()
         tensors["curve"] = torch.tensor(self.curve, dtype=torch.float64)
         done = [self.epochs_done, self.steps_done, self.seconds]
         tensors["done"] = torch.tensor(done, dtype=torch.float64)
@@ -69,10 +56,6 @@ class TrainingState:
         self.curve = tensors.pop("curve").tolist()
         epochs, steps, self.seconds = tensors.pop("done").tolist()
         self.epochs_done, self.steps_done = int(epochs), int(steps)
-        for number, optimiser in enumerate(self.optimisers):
-            saved = optimiser.state_dict()
-            for key in [key for key in tensors if key.startswith(f"optimiser{number}.")]:
-                _, index, name = key.split(".")
-                saved["state"].setdefault(int(index), {})[name] = tensors.pop(key).clone()
-            optimiser.load_state_dict(saved)
+        for name, moment in self.optimiser.tensors().items():
+            moment.copy_(tensors.pop(name))
         self._networks().load_state_dict(tensors)

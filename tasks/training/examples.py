@@ -36,7 +36,7 @@ def packed(example: Example) -> dict[str, Tensor]:
 class Examples:
     def __init__(self, windows: Windows, augment: Augment | None, folder: Path = ENCODED) -> None:
         self.windows, self.augment, self.training = windows, augment, windows.split("train")
-        files = sorted(folder.glob("view-*.safetensors"))
+        files = sorted(folder.glob("view-*.safetensors"))[: None if augment else 1]
         resident = fits_on(windows.device, sum(file.stat().st_size for file in files))
         self.views = [load_file(file, str(windows.device) if resident else "cpu") for file in files]
 

@@ -130,11 +130,7 @@ class Trainer(Generic[Network]):
         loss.backward()
         if recipe.clip:
             nn.utils.clip_grad_norm_(self.parameters, recipe.clip, foreach=True)
-        for optimiser in self.state.optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = recipe.rate(done)
-            optimiser.step()
-            optimiser.zero_grad()
+        self.state.optimiser.step(recipe.rate(done))
         # The average forgets quickly at first, or a short run would end near its random start.
         memory = min(recipe.ema, step / (step + 9))
         with torch.no_grad():

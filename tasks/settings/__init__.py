@@ -1,0 +1,1 @@
+"""The checks on params.yaml, which come before any work."""
