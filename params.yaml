@@ -90,7 +90,7 @@ datasets:
       samples: 50
       augment.motion:
         {share: 1.0, mirror: true, turn: false, tempo: 0.15, tempo_change: 0.1, step_m: 0.0,
-         size: 0.03, build: 0.0, stance: 0.05, reach: 0.25}
+         size: 0.03, build: 0.0, posture: 0.0, stance: 0.05, reach: 0.25}
       forecasters.*.training.validate_every: 30
       forecasters.*.training.validation_windows: 100
       forecasters.gst.network.dct_rows: 12
@@ -134,11 +134,12 @@ datasets:
 
 augment:
   clouds:
-    {drop_points: 0.6, jitter_m: 0.02, shift_share: 0.15, shift_m: 0.25, drop_intensity: 0.05,
-     clutter_share: 0.1}
+    {drop_points: 0.6, drop_frames: 0.3, jitter_m: 0.015, shift_share: 0.15, shift_m: 0.25,
+     drop_intensity: 0.05, clutter_share: 0.1, ghost_share: 0.25}
   motion:
     {share: 0.45, mirror: true, turn: false, tempo: 0.15, tempo_change: 0.0, step_m: 0.08, size: 0.1,
-     build: 0.05, stance: 0.05, reach: 0.0}
+     build: 0.045, posture: 0.06, stance: 0.025, reach: 0.0}
+  blend: {share: 0.3, person: other}
 
 pose:
   network:
@@ -149,7 +150,7 @@ pose:
     feature_width: 8
     loss: distance
   training:
-    {epochs: 16, minutes: null, batch: 64, lr: 0.006, decay: linear, weight_decay: 0.1, clip: 1.0,
+    {epochs: 26, minutes: null, batch: 96, lr: 0.008, decay: linear, weight_decay: 0.1, clip: 1.0,
      ema: 0.99, optimiser: muon, bfloat16: true, validate_every: 2, validation_windows: 1000,
      max_windows: null}
 
@@ -173,7 +174,7 @@ fdm:
     lookahead: 10
     loss: distance
   training:
-    {epochs: 16, minutes: null, batch: 64, lr: 0.006, decay: linear, weight_decay: 0.1, clip: 1.0,
+    {epochs: 20, minutes: null, batch: 96, lr: 0.008, decay: linear, weight_decay: 0.1, clip: 1.0,
      ema: 0.99, optimiser: muon, bfloat16: true, validate_every: 2, validation_windows: 1000,
      max_windows: null}
 

@@ -30,8 +30,8 @@ class Calibration(nn.Module):
     """A weight is the chance that its future is the nearest to what happens.
 
     A joint's region is a ball around the futures' weighted mean, whose radius is a multiple of
-    their spread, widened for an unfamiliar history. Fewer futures show less of the spread, so each
-    count has its own multiples.
+    their spread. Fewer futures show less of the spread, so each count has its own multiples.
+    An unfamiliar history's `widening` both evens out the weights and enlarges the region.
     """
 
     sharpness: Tensor
@@ -42,12 +42,13 @@ class Calibration(nn.Module):
         self.register_buffer("sharpness", torch.ones(()))
         self.register_buffer("multiples", torch.ones(samples, spec.future, spec.joints))
 
-    def ranked(self, futures: Futures) -> tuple[Tensor, Tensor]:
+    def ranked(self, futures: Futures, widening: Tensor) -> tuple[Tensor, Tensor]:
         """The futures and their weights, likeliest first."""
         poses, log_odds, copies = futures
         if log_odds is None or copies is None:
             return poses, torch.full(poses.shape[:2], 1 / poses.shape[1], device=poses.device)
-        weights, order = (self.sharpness * log_odds - copies.log()).softmax(1).topk(poses.shape[1])
+        tempered = self.sharpness * log_odds / widening[:, None]
+        weights, order = (tempered - copies.log()).softmax(1).topk(poses.shape[1])
         return poses.take_along_dim(order[:, :, None, None, None], 1), weights
 
     def radius(self, futures: Tensor, weights: Tensor, widening: Tensor) -> Tensor:
@@ -57,9 +58,10 @@ class Calibration(nn.Module):
     def fit(self, futures: Futures, widening: Tensor, truth: Tensor) -> None:
         if futures.log_odds is not None:
             nearest = distances(futures.poses, truth).mean(2).argmin(1)
-            surprise = [F.cross_entropy(each * futures.log_odds, nearest) for each in SHARPNESSES]
+            log_odds = futures.log_odds / widening[:, None]
+            surprise = [F.cross_entropy(each * log_odds, nearest) for each in SHARPNESSES]
             self.sharpness.fill_(SHARPNESSES[int(torch.stack(surprise).argmin())])
-        poses, weights = self.ranked(futures)
+        poses, weights = self.ranked(futures, widening)
         # Split conformal prediction's rank, which holds for few windows too.
         rank = min(len(truth), math.ceil(COVERAGE * (len(truth) + 1)))
         for count, multiples in enumerate(self.multiples, 1):

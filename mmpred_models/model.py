@@ -95,6 +95,7 @@ class Model(nn.Module):
         turn = facing(history, self.spec.skeleton) if self.spec.face_forward else None
         if turn is not None:
             evidence = Evidence(turned(history, turn))
-        futures, weights = self.calibration.ranked(self.draw(evidence, noise))
-        radius = self.calibration.radius(futures, weights, self.novelty(evidence.history))
+        widening = self.novelty(evidence.history)
+        futures, weights = self.calibration.ranked(self.draw(evidence, noise), widening)
+        radius = self.calibration.radius(futures, weights, widening)
         return futures if turn is None else turned(futures, -turn), history, weights, radius, seen

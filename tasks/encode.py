@@ -14,7 +14,7 @@ from mmpred_models.core.storage import read_description, read_weights, write_net
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.augment import Augment
 from tasks.training.examples import packed, write_view
-from tasks.training.hardware import pick_device
+from tasks.training.hardware import pick_device, reuse_freed_memory
 from tasks.training.loop import seed_everything
 from tasks.training.windows import Windows
 
@@ -42,6 +42,7 @@ def encode(stage: Stage) -> None:
         read_weights(Path("data", name), part)
 
     pack_linears(branches, windows.device)
+    reuse_freed_memory()
 
     def encoded(ids: Tensor, view: int) -> dict[str, Tensor]:
         clouds, history, future = (

@@ -17,6 +17,7 @@ from ruamel.yaml import YAML
 
 from flows import project as projects
 from flows.experiments import settings_for
+from mmpred_models.core.poses import from_pelvis
 from mmpred_models.core.skeleton import HUMAN36M
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.core.windowing import pad
@@ -25,7 +26,7 @@ from tasks.runtime.params import overridden, read_yaml
 from tasks.runtime.stage import Stage
 from tasks.runtime.workspace import declarations
 from tasks.settings.validation import describe
-from tasks.simulator.movements import Person
+from tasks.simulator.movements import MOVEMENTS, Person
 from tasks.simulator.radar import Radar
 
 ROOT = Path(__file__).parents[1]
@@ -191,3 +192,8 @@ class Project:
         with closing(sqlite3.connect(self.path / "mlflow.db")) as database:
             query = "select name, status from runs where lifecycle_stage = 'active' order by name"
             return database.execute(query).fetchall()
+
+
+def motions(seeds, movements=MOVEMENTS):
+    takes = [simulate(60, movement, seed)[1] for seed in seeds for movement in movements]
+    return from_pelvis(torch.tensor(np.array(takes)).float()).view(-1, 10, 17, 3)

@@ -9,17 +9,16 @@ from contextlib import ExitStack, suppress
 import httpx
 import pytest
 import torch
-from helpers import TRAINING, Project, wait_for
+from helpers import TRAINING, Project, tiny_params, wait_for
 
 from mmpred_models.core.storage import read_tensors
 
 # Nothing random is left in it, so that processes which split a batch must agree with one that
 # does not. The pose regressor's joint tokens have no batch statistics.
 EXACT = {
-    "augment.clouds": dict.fromkeys(
-        ("drop_points", "jitter_m", "shift_share", "shift_m", "drop_intensity", "clutter_share"), 0
-    ),
+    "augment.clouds": dict.fromkeys(tiny_params()["augment"]["clouds"], 0),
     "augment.motion.share": 0,
+    "augment.blend.share": 0,
     "pose.network.reads": "joints",
     "pose.network.encoder": {
         "name": "p4transformer",

@@ -10,7 +10,6 @@ from mmpred_models.core.cropping import crop_and_pad
 from mmpred_models.core.dct import DCT
 from mmpred_models.core.neighbours import farthest_points, nearest
 from mmpred_models.core.skeleton import HUMAN36M
-from tasks.training.disturb import Disturb
 
 seeds = st.integers(0, 2**16)
 
@@ -85,22 +84,6 @@ def test_network_input_ignores_gain_and_how_far_off_the_person_stands(gain, one,
 
     louder = moved(other) * torch.tensor([1, 1, 1, 1, gain])
     torch.testing.assert_close(scale(moved(one))[0], scale(louder)[0], atol=1e-3, rtol=0)
-
-
-def test_augmenting_invents_no_points():
-    clouds = crop_and_pad(torch.tensor(radar_windows(40)), 64, 1.6)
-    changed = Disturb(
-        drop_points=0.5,
-        jitter_m=0,
-        shift_share=1.0,
-        shift_m=0.3,
-        drop_intensity=0.5,
-        clutter_share=0,
-    )(clouds)
-    kept = is_point(changed)
-    assert not changed[~is_point(clouds)].any()
-    assert 0.65 < kept.sum() / is_point(clouds).sum() < 0.85
-    assert torch.equal(changed[kept][:, 2:4], clouds[kept][:, 2:4])
 
 
 def test_neighbour_searches_match_brute_force_and_skip_padding():

@@ -4,14 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from helpers import Project, make_spec, real_data, simulate
-from hypothesis import given
-from hypothesis import strategies as st
+from helpers import Project, make_spec, motions, real_data, simulate
 
 from mmpred_models.calibration import Calibration, weighted_mean
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.plausibility import plausible, ranges_of
-from mmpred_models.core.poses import bone_lengths, bone_vectors, from_bones, from_pelvis
+from mmpred_models.core.poses import bone_vectors, from_bones
 from mmpred_models.core.skeleton import HUMAN36M
 from mmpred_models.core.windowing import pad
 from mmpred_models.metrics import apd, energy_score
@@ -19,19 +17,10 @@ from mmpred_models.motion.base import Futures
 from mmpred_models.novelty import Novelty
 from tasks.data.splits import leave_out
 from tasks.scoring.damage import Damage
-from tasks.simulator.movements import MOVEMENTS
-from tasks.training.restyle import Restyle
 from tasks.training.windows import Windows
 
 JOINT = HUMAN36M.joints.index
 UNDAMAGED = {"drop_points": 0, "ghost_points": 0, "hidden_limb": None, "lost_frames": 0}
-UNCHANGED = {"share": 1, "mirror": False, "turn": False, "tempo": 0, "tempo_change": 0}
-UNCHANGED |= {"step_m": 0, "size": 0, "build": 0, "stance": 0, "reach": 0}
-
-
-def motions(seeds, movements=MOVEMENTS):
-    takes = [simulate(60, movement, seed)[1] for seed in seeds for movement in movements]
-    return from_pelvis(torch.tensor(np.array(takes)).float()).view(-1, 10, 17, 3)
 
 
 def faults(motion):
@@ -85,10 +74,12 @@ def test_calibration_mends_the_weights_and_sizes_the_region_for_each_sample_coun
     futures, truth = overconfident(2000)
     calibration.fit(futures, torch.full((2000,), 2), truth)
     futures, truth = overconfident(1000)
-    assert calibration.ranked(futures)[1][0].tolist() == pytest.approx([0.75, 0.25], abs=0.03)
+    usual, stranger = (calibration.ranked(futures, torch.full((1000,), n))[1][0] for n in (2, 5))
+    assert usual.tolist() == pytest.approx([0.75, 0.25], abs=0.03)
+    assert 0.5 < stranger[0] < 0.65
     for count in (1, 2):
         fewer = Futures(futures.poses[:, :count], futures.log_odds[:, :count], torch.ones(count))
-        ranked = calibration.ranked(fewer)
+        ranked = calibration.ranked(fewer, torch.full((1000,), 2))
         radius = calibration.radius(*ranked, torch.full((1000,), 2))
         inside = (weighted_mean(*ranked) - truth).norm(dim=-1) <= radius
         assert inside.float().mean().item() == pytest.approx(0.9, abs=0.02)
@@ -115,41 +106,6 @@ def test_apd_can_leave_futures_out():
     futures = torch.randn(2, 4, 3, 17, 3)
     counted = torch.tensor([[True, False, True, True], [False, True, False, False]])
     assert apd(futures, counted).tolist() == pytest.approx([apd(futures[:1, [0, 2, 3]]).item(), 0])
-
-
-@given(st.integers(0, 1000), st.booleans())
-def test_restyling_moves_a_cloud_with_its_body(seed, mirror):
-    torch.manual_seed(seed)
-    spec, pelvis = make_spec(), torch.tensor([0, 2.2, -1])
-    motion = motions([0], ["reach"])[:, :9]
-    clouds = torch.cat([motion + pelvis, torch.ones(6, 9, 17, 2)], -1)
-    restyle = Restyle(**UNCHANGED | {"size": 0.2, "mirror": mirror})
-    chosen = torch.arange(6) > 0
-    moved, changed = restyle(chosen, clouds, motion, spec)
-    torch.testing.assert_close(changed[0], motion[0])
-    gaps = torch.cdist((moved[..., :3] - pelvis).double(), changed.double())
-    assert gaps.amin(-1).max() < 1e-5
-    assert (changed[:, :, JOINT("left_hip"), 0] > 0).all()
-
-
-def test_a_new_stance_keeps_the_bones():
-    motion = motions([0], ["squat"])
-    restyle = Restyle(**UNCHANGED | {"stance": 0.2, "reach": 0.3, "turn": True})
-    _, changed = restyle(restyle.choose(6), None, motion, make_spec())
-    torch.testing.assert_close(*(bone_lengths(each, HUMAN36M) for each in (changed, motion)))
-    assert (changed - motion).abs().mean() > 0.03
-
-
-def test_a_new_tempo_stays_inside_its_segment_and_keeps_the_future_from_the_radar(trained):
-    windows = Windows(torch.device("cpu"), trained.path / "data/windows")
-    numbers, restyle = windows.split("train"), Restyle(**UNCHANGED | {"tempo": 0.3})
-    times = windows.within_segment(numbers, restyle.times(numbers >= 0, windows.spec))
-    frames = times + torch.tensor(windows.table["frame"].to_numpy())[numbers, None]
-    assert (frames.min(), frames.max()) == (0, 29)
-    assert (times[:, 8] == 8).all()
-    assert (times[:, 0] != 0).float().mean() > 0.5
-    back = torch.tensor([0, 0, 2, 3, 4, 5, 7, 8, 8]).expand(len(numbers), -1)
-    assert torch.equal(windows.clouds(numbers, 8, back), windows.clouds(numbers, 8)[:, back[0]])
 
 
 def test_each_kind_of_damage_does_what_it_says():

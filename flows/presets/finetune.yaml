@@ -3,6 +3,7 @@ description: >
   -S init_from=MODEL.
 set:
   augment.motion.share: 0.0
+  augment.blend.person: same
   pose.training.lr: 0.001
   pose.training.epochs: 30
   refine.training.lr: 0.0005

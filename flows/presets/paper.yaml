@@ -3,9 +3,10 @@ description: >
   supplement's. The full recipe takes weeks on a CPU.
 set:
   augment.clouds:
-    {drop_points: 0.0, jitter_m: 0.0, shift_share: 0.0, shift_m: 0.0, drop_intensity: 0.0,
-     clutter_share: 0.0}
+    {drop_points: 0.0, drop_frames: 0.0, jitter_m: 0.0, shift_share: 0.0, shift_m: 0.0,
+     drop_intensity: 0.0, clutter_share: 0.0, ghost_share: 0.0}
   augment.motion.share: 0.0
+  augment.blend.share: 0.0
 
   pose.network:
     points: 150
@@ -107,7 +108,7 @@ by_dataset:
     datasets.h36m.windows.face_forward: false
     augment.motion:
       {share: 0.5, mirror: true, turn: true, tempo: 0.0, tempo_change: 0.0, step_m: 0.0, size: 0.0,
-       build: 0.0, stance: 0.0, reach: 0.0}
+       build: 0.0, posture: 0.0, stance: 0.0, reach: 0.0}
   humaneva:
     <<: *motion_capture
     forecasters.humanmac.network.dct_rows: 10

@@ -18,7 +18,8 @@ STATIC_WEIGHT = 0.01
 
 def is_point(frames: Tensor) -> Tensor:
     """(..., points): which rows of cropped frames are not padding."""
-    return frames[..., :3].abs().sum(-1) > 0
+    x, y, z = frames.unbind(-1)[:3]
+    return x.logical_or(y).logical_or(z)
 
 
 def movement_weights(frames: Tensor, valid: Tensor) -> Tensor:

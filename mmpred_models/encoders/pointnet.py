@@ -2,36 +2,45 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from mmpred_models.core.layers import mlp
 from mmpred_models.core.points import POINT_COLUMNS
 from mmpred_models.core.settings import Size
 from mmpred_models.encoders import Tokens
 
-FIRST_LAYER_GAIN = (6.0, 10.0, 4.0, 3.0, 2.0)
+FIRST_LAYER_GAIN = (6.0, 10.0, 3.0, 3.0, 2.0)
 """Per channel. Range is a radar's sharpest axis, so its waves start the shortest."""
+FEW_POINTS = 4
+"""Added to each frame's count, so that the mean of a nearly empty frame says little."""
 
 
 class Encoder(nn.Module):
+    """A frame is its points' mean waves, and the highest that each mix of the waves reaches.
+
+    Neither layer has a bias, so padding stays zero and needs no mask.
+    """
+
     gain: Tensor
 
     def __init__(self, *, waves: Size, pooled: Size, width: Size) -> None:
         super().__init__()
         self.width = width
         self.register_buffer("gain", torch.tensor(FIRST_LAYER_GAIN), persistent=False)
-        self.phase = nn.Linear(len(POINT_COLUMNS), waves)
-        self.mix = nn.Linear(waves, pooled)
+        self.phase = nn.Linear(len(POINT_COLUMNS) + 1, waves, bias=False)
+        self.mix = nn.Linear(waves, pooled, bias=False)
         # Pooled features share a large offset, which slows learning until it is removed.
-        self.norm = nn.BatchNorm1d(2 * pooled)
-        self.frame = mlp(2 * pooled, width, width)
+        self.norm = nn.BatchNorm1d(pooled + waves)
+        self.frame = mlp(pooled + waves, width, width)
 
     def forward(self, points: Tensor, visible: Tensor) -> Tokens:
-        visible = visible[..., None]
+        count = visible.sum(2, keepdim=True)
         # Sines resolve centimetres in far fewer training steps than a ReLU layer does.
-        features = self.mix(self.phase(points * self.gain).sin()).relu_()
-        features = features * visible.to(features.dtype)
-        pooled = torch.cat([features.amax(2), features.sum(2)], -1)
+        waves = self.phase(torch.cat([points * self.gain, visible[..., None]], -1)).sin()
+        # As `amax`, whose gradient takes several times as long on a CPU.
+        peaks = F.max_pool2d(self.mix(waves).movedim(3, 1), (1, points.shape[2])).movedim(1, 3)
+        pooled = torch.cat([peaks.flatten(2).relu(), waves.sum(2) / (count + FEW_POINTS)], -1)
         pooled = self.norm(pooled.flatten(0, 1).float()).view_as(pooled)
-        centroid = points[..., :3].sum(2) / visible.sum(2).clamp(min=1)
+        centroid = points.sum(2)[..., :3] / count.clamp(min=1)
         frame = torch.arange(points.shape[1], device=points.device)
         return Tokens(self.frame(pooled), centroid, frame, None)

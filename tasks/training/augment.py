@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 from torch import Tensor
 
 from mmpred_models.core.settings import KeywordsOf, Settings
+from tasks.training.blend import Blend
 from tasks.training.disturb import Disturb
 from tasks.training.restyle import Restyle
 from tasks.training.windows import Windows
@@ -22,8 +23,13 @@ class Augment:
         *,
         clouds: Annotated[Settings, KeywordsOf(Disturb)],
         motion: Annotated[Settings, KeywordsOf(Restyle)],
+        blend: Annotated[Settings, KeywordsOf(Blend)],
     ) -> None:
-        self.disturb, self.restyle = Disturb(**clouds), Restyle(**motion)
+        self.disturb, self.restyle, self.blend = (
+            Disturb(**clouds),
+            Restyle(**motion),
+            Blend(**blend),
+        )
 
     def _restyled(
         self, windows: Windows, numbers: Tensor, points: int
@@ -34,6 +40,8 @@ class Augment:
         clouds = windows.clouds(numbers, points, frames) if points else None
         motion = windows.poses_at(numbers, times[:, spec.lead_in :])
         clouds, motion = self.restyle(chosen, clouds, motion, spec)
+        if clouds is not None:
+            self.blend(windows, numbers, ~chosen, clouds, motion)
         return clouds, motion[:, : spec.history], motion[:, spec.history :]
 
     def poses(self, windows: Windows, numbers: Tensor) -> tuple[Tensor, Tensor]:

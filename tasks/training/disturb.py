@@ -1,5 +1,6 @@
 """Random changes to training clouds that leave the pelvis-relative poses as they are."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -12,26 +13,45 @@ from mmpred_models.core.settings import Amount, Share
 REFLECTORS, POINTS_EACH = 4, 6
 SCATTER_M = (0.6, 0.8, 0.8)
 BLUR_M = 0.02
+MOST_GHOSTS = 20
 
 
-def _with_clutter(clouds: Tensor, windows: Tensor) -> Tensor:
-    """The marked windows get reflectors around the person, in rows that are free."""
-    rows = min(REFLECTORS * POINTS_EACH, clouds.shape[2])
-    chosen, tail = clouds[windows], clouds[windows, :, -rows:]
-    scatter = torch.randn(len(chosen), REFLECTORS, 3).to(clouds) * clouds.new_tensor(SCATTER_M)
-    places = (window_centre(chosen)[:, None] + scatter).repeat(1, POINTS_EACH, 1)[:, None, :rows]
-    clutter = torch.zeros_like(tail)
+def _reflectors(clouds: Tensor) -> Tensor:
+    """Still points in a few places around the person."""
+    scatter = torch.randn(len(clouds), REFLECTORS, 3).to(clouds) * clouds.new_tensor(SCATTER_M)
+    places = (window_centre(clouds)[:, None] + scatter).repeat(1, POINTS_EACH, 1)[:, None]
+    clutter = clouds.new_zeros(*clouds.shape[:2], REFLECTORS * POINTS_EACH, clouds.shape[3])
     clutter[..., :3].normal_(0, BLUR_M).add_(places)
-    clutter[..., 4] = chosen[..., 4].amax(2, keepdim=True) * torch.rand_like(tail[:, :1, :, 4])
-    cluttered = clouds.clone()
-    cluttered[windows, :, -rows:] = torch.where(is_point(tail)[..., None], tail, clutter)
-    return cluttered
+    clutter[..., 4] = clouds[..., 4].amax((1, 2), keepdim=True) * torch.rand_like(
+        clutter[:, :1, :, 4]
+    )
+    return clutter
+
+
+def _ghosts(clouds: Tensor) -> Tensor:
+    """Echoes of the person's points, each from somewhere else."""
+    echoes = clouds[:, :, :MOST_GHOSTS]
+    heard = is_point(echoes) & (
+        torch.rand_like(echoes[..., 0]) < torch.rand_like(echoes[:, :1, :1, 0])
+    )
+    scatter = torch.randn_like(echoes[..., :3]) * clouds.new_tensor(SCATTER_M)
+    return (echoes + F.pad(scatter, (0, 2))) * heard[..., None]
+
+
+def _add(clouds: Tensor, share: float, strays_for: Callable[[Tensor], Tensor]) -> None:
+    """`share` of the windows get stray points, in their last rows where those are free."""
+    windows = (torch.rand(len(clouds)) < share).nonzero()[:, 0]
+    strays = strays_for(clouds[windows])[:, :, : clouds.shape[2]]
+    tail = clouds[windows, :, -strays.shape[2] :]
+    clouds[windows, :, -strays.shape[2] :] = torch.where(is_point(tail)[..., None], tail, strays)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Disturb:
     drop_points: Share
     """Each window loses a share of its points between none and this."""
+    drop_frames: Share
+    """Likewise, of its whole frames."""
     jitter_m: Amount
     """Blurs the radar's grid, which would otherwise tell a resized cloud from a real one."""
     shift_share: Share
@@ -41,16 +61,20 @@ class Disturb:
     """The share of windows seen as by a radar that reports no intensity."""
     clutter_share: Share
     """The share of windows that get still reflectors, as without a radar's clutter removal."""
+    ghost_share: Share
+    """The share of windows that get moving echoes, as from walls or rain."""
 
     def __call__(self, clouds: Tensor) -> Tensor:
         """Clouds are (batch, frames, points, 5)."""
         batch, device = len(clouds), clouds.device
-        clouds = _with_clutter(clouds, torch.rand(batch) < self.clutter_share)
-        severity, shifted, flat = torch.rand(3, batch, 1, 1, device=device)
-        survives = torch.rand(clouds.shape[:3], device=device) >= self.drop_points * severity
+        severity, outage, shifted, flat = torch.rand(4, batch, 1, 1, device=device)
+        kept = torch.rand(clouds.shape[:3], device=device) >= self.drop_points * severity
         shift = torch.zeros(batch, 1, 1, 5, device=device)
         shift[..., :2].normal_().mul_(self.shift_m * (shifted < self.shift_share)[..., None])
         jitter = F.pad(self.jitter_m * torch.randn_like(clouds[..., :3]), (0, 2))
-        changed = (clouds + shift + jitter) * (is_point(clouds) & survives)[..., None]
+        arrived = torch.rand_like(clouds[:, :, :1, 0]) >= self.drop_frames * outage**2
+        changed = (clouds + shift + jitter) * (is_point(clouds) & kept & arrived)[..., None]
+        _add(changed, self.ghost_share, _ghosts)
+        _add(changed, self.clutter_share, _reflectors)
         changed[..., 4] *= flat >= self.drop_intensity
         return changed

@@ -12,7 +12,7 @@ from mmpred_models.core.storage import write_network
 from tasks.runtime.ranks import RANK
 from tasks.runtime.stage import Stage
 from tasks.training.checkpoint import CURVE_COLUMNS
-from tasks.training.hardware import pick_device
+from tasks.training.hardware import pick_device, reuse_freed_memory
 from tasks.training.initial import load_initial_weights
 from tasks.training.loop import Lesson, Trainer, seed_everything
 from tasks.training.parallel import Parallel, process_group
@@ -40,6 +40,7 @@ def train_part(
         return
     if Parallel(**stage.setting("parallel")).launch(stage):
         return
+    reuse_freed_memory()
     windows = Windows(pick_device(stage.setting("device")))
     seed_everything(stage.setting("seed"), stage.name)
     lesson = prepare(windows, block["network"])

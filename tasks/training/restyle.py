@@ -8,13 +8,20 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from mmpred_models.core.clouds import is_point
-from mmpred_models.core.poses import bone_vectors, from_bones, turned, with_bone_lengths
+from mmpred_models.core.poses import bone_vectors, from_bones, turned
 from mmpred_models.core.settings import Amount, Share
 from mmpred_models.core.skeleton import Skeleton
 from mmpred_models.core.spec import DataSpec
 
 USUAL_RADAR_HEIGHT_M = 1.0
 LARGEST_DRAW = 2.5
+TRUNK, LEGS, ARMS = range(3)
+PART_OF = {"knee": LEGS, "ankle": LEGS, "elbow": ARMS, "wrist": ARMS}
+EXTRA_GROWTH = (-0.3, 0.5, 0.0)
+"""For each part. Tall people owe their height more to their legs than to their trunk."""
+LENGTH_SPREAD = (1.0, 1.7, 1.0)
+TURN_SPREAD = ((0.5, 0.3, 0.3), (0.5, 0.5, 0.5), (1.5, 1.5, 1.0))
+"""About x, y and z. Arms are the freest."""
 
 
 def _draws(chosen: Tensor, *shape: int) -> Tensor:
@@ -40,10 +47,12 @@ class Restyle:
     size: Share
     """Of the body and its cloud together."""
     build: Share
-    """Of the whole skeleton and of each bone. A sparse cloud does not show these, so they change
-    the poses alone, which teaches a model to allow for them. So do the next two."""
+    """Of the lengths of the trunk, the legs and the arms. A sparse cloud does not show these, so
+    they change the poses alone, which teaches a model to allow for them. So do the next three."""
+    posture: Share
+    """Of the same three parts' directions, in radians, alike on both sides."""
     stance: Share
-    """Of each bone's direction, in radians."""
+    """Of each bone's own direction, in radians."""
     reach: Share
     """Of how far the bones swing."""
 
@@ -57,15 +66,21 @@ class Restyle:
         speeding = self.tempo_change * _draws(chosen, 1) * ahead.clamp(min=0) ** 2 / spec.future
         return now + ahead * (self.tempo * _draws(chosen, 1)).exp() + speeding
 
-    def _rebuilt(self, chosen: Tensor, motion: Tensor, skeleton: Skeleton) -> Tensor:
-        bones, count = bone_vectors(motion, skeleton), len(skeleton.bones)
-        each = _draws(chosen, 1, count)
-        alike = (each + each[..., [twin - 1 for twin in skeleton.mirrored[1:]]]) / math.sqrt(2)
-        lengths = bones.norm(dim=-1) * (self.build * (alike + _draws(chosen, 1, 1))).exp()
+    def _rebuilt(
+        self, chosen: Tensor, motion: Tensor, growth: Tensor, skeleton: Skeleton
+    ) -> Tensor:
+        """Whole parts change together: ten futures can cover a few such changes, but not many."""
+        bones, names, table = bone_vectors(motion, skeleton), skeleton.joints[1:], motion.new_tensor
+        parts = [PART_OF.get(name.rpartition("_")[2], TRUNK) for name in names]
+        sides = table([(1, -1, -1) if name.startswith("right") else (1, 1, 1) for name in names])
+        stretch = self.build * table(LENGTH_SPREAD) * _draws(chosen, 1, 3)
+        stretch += bool(self.build) * table(EXTRA_GROWTH) * growth[..., 0]
+        lengths = bones.norm(dim=-1) * stretch[..., parts].exp()
         bones = bones + self.reach * _draws(chosen, 1, 1, 1) * (bones - bones.mean(1, keepdim=True))
-        axes = self.stance * _draws(chosen, 1, count, 3)
+        axes = (self.posture * table(TURN_SPREAD) * _draws(chosen, 1, 3, 3))[:, :, parts] * sides
+        axes += self.stance * _draws(chosen, 1, len(names), 3)
         bones = bones + torch.linalg.cross(axes.expand_as(bones), bones)
-        return with_bone_lengths(from_bones(bones, skeleton), lengths, skeleton)
+        return from_bones(F.normalize(bones, dim=-1) * lengths[..., None], skeleton)
 
     def __call__(
         self, chosen: Tensor, clouds: Tensor | None, motion: Tensor, spec: DataSpec
@@ -73,9 +88,9 @@ class Restyle:
         """Clouds (batch, frames, points, 5) and motion (batch, frames, joints, 3), together."""
         chosen = chosen.to(motion.device)
         mirrored = (self.mirror * _draws(chosen, 1, 1, 1)) > 0
-        scale = (self.size * _draws(chosen, 1, 1, 1)).exp()
-        scale = scale * torch.where(mirrored, motion.new_tensor([-1, 1, 1]), 1)
-        motion = self._rebuilt(chosen, motion, spec.skeleton)
+        growth = self.size * _draws(chosen, 1, 1, 1)
+        scale = growth.exp() * torch.where(mirrored, motion.new_tensor([-1, 1, 1]), 1)
+        motion = self._rebuilt(chosen, motion, growth, spec.skeleton)
         motion = scale * torch.where(mirrored, motion[:, :, spec.skeleton.mirrored], motion)
         if clouds is None:
             angle = self.turn * math.tau * torch.rand(len(chosen), device=chosen.device) * chosen
