@@ -289,7 +289,7 @@ forecasters:
 samplers:
   proposals:
     network:
-      {guesses: 10, dct_rows: 6, width: 192, layers: 1, dropout: 0.1, input_noise: 0.05,
+      {guesses: 10, dct_rows: 6, width: 192, layers: 1, dropout: 0.0, input_noise: 0.05,
        departure_m: 0.15, exact_history: false, final_weight: 0.1, similar_weight: 0.0, similar_m: 0.4}
     training:
       {epochs: 20, minutes: null, batch: 128, lr: 0.004, decay: linear, weight_decay: 0.05, clip: 1.0,

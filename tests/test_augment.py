@@ -10,6 +10,7 @@ from mmpred_models.core.clouds import is_point
 from mmpred_models.core.cropping import crop_and_pad
 from mmpred_models.core.poses import bone_lengths, bone_vectors
 from mmpred_models.core.skeleton import HUMAN36M
+from tasks.training.blend import Blend, Lookalikes
 from tasks.training.disturb import Disturb
 from tasks.training.restyle import Restyle
 from tasks.training.windows import Windows
@@ -69,6 +70,33 @@ def test_a_new_build_and_posture_keep_a_body_symmetric(seed):
     thigh, shin, spine = (growth[..., JOINT(j) - 1] for j in ("left_knee", "left_ankle", "spine"))
     torch.testing.assert_close(thigh, shin)
     assert (thigh - spine).abs().max() > 0.01
+
+
+@pytest.mark.parametrize("same_person", [True, False])
+def test_a_lookalike_is_a_training_window_of_a_similar_movement(trained, same_person):
+    windows = Windows(torch.device("cpu"), trained.path / "data/windows")
+    numbers = windows.split("train")
+    found = Lookalikes(windows).choose(numbers, same_person)
+    own, other = (windows.table.iloc[each].reset_index() for each in (numbers, found))
+    assert set(other["split"]) == {"train"}
+    assert set(own["subject"] == other["subject"]) == {same_person}
+    assert (own["row"] - other["row"]).abs().min() >= 19
+    gaps = [
+        (windows.future(numbers) - windows.future(each)).norm() for each in (found, found.flip(0))
+    ]
+    assert gaps[0] < 0.8 * gaps[1]
+
+
+def test_a_blend_takes_its_poses_from_each_window_as_it_does_its_points(trained, monkeypatch):
+    windows = Windows(torch.device("cpu"), trained.path / "data/windows")
+    numbers = windows.split("train")
+    for source in ("history", "future"):
+        monkeypatch.setattr(windows, source, lambda ids: torch.ones(len(ids), 5, 17, 3))
+    monkeypatch.setattr(windows, "clouds", lambda ids, points: torch.ones(len(ids), 9, points, 5))
+    clouds, motion = torch.zeros(len(numbers), 9, 500, 5), torch.zeros(len(numbers), 10, 17, 3)
+    Blend(share=1, person="other")(windows, numbers, free := numbers % 2 == 0, clouds, motion)
+    torch.testing.assert_close(clouds.mean((1, 2, 3)), motion.mean((1, 2, 3)), atol=0.04, rtol=0)
+    assert torch.equal(motion.any((1, 2, 3)), free)
 
 
 def disturbed(**changes):
