@@ -12,6 +12,7 @@ from mmpred_models.motion.base import Futures
 
 COVERAGE = 0.9
 LEAST_SPREAD_M = 0.005
+SCATTER_PER_WIDENING = 0.1
 SHARPNESSES = torch.linspace(0.1, 2, 39)
 
 
@@ -24,6 +25,13 @@ def spread_of(futures: Tensor, weights: Tensor) -> Tensor:
     """(batch, frames, joints): how far the futures lie from their mean."""
     gaps = futures - weighted_mean(futures, weights)[:, None]
     return weighted_mean(gaps.square().sum(-1), weights).sqrt() + LEAST_SPREAD_M
+
+
+def scattered(futures: Tensor, weights: Tensor, widening: Tensor) -> Tensor:
+    """Further from their mean, which stays: guesses that suit known people are too close for
+    a stranger."""
+    factor = 1 + SCATTER_PER_WIDENING * (widening - 1)
+    return weighted_mean(futures, weights)[:, None].lerp(futures, factor[:, None, None, None, None])
 
 
 class Calibration(nn.Module):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from mmpred_models.branches import Branches
-from mmpred_models.calibration import Calibration
+from mmpred_models.calibration import Calibration, scattered
 from mmpred_models.core.clouds import someone_moves
 from mmpred_models.core.cropping import crop_and_pad
 from mmpred_models.core.errors import InputError, naming
@@ -95,7 +95,9 @@ class Model(nn.Module):
         turn = facing(history, self.spec.skeleton) if self.spec.face_forward else None
         if turn is not None:
             evidence = Evidence(turned(history, turn))
-        widening = self.novelty(evidence.history)
-        futures, weights = self.calibration.ranked(self.draw(evidence, noise), widening)
+        drawn, widening = self.draw(evidence, noise), self.novelty(evidence.history)
+        futures, weights = self.calibration.ranked(drawn, widening)
         radius = self.calibration.radius(futures, weights, widening)
+        if self.branches and drawn.log_odds is not None:
+            futures = scattered(futures, weights, widening)
         return futures if turn is None else turned(futures, -turn), history, weights, radius, seen

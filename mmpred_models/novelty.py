@@ -11,14 +11,14 @@ from mmpred_models.core.poses import without_pelvis
 
 REMEMBERED = 2000
 RIDGE = 1e-3
-FAMILIAR_SHARE = 0.6
+FAMILIAR_SHARE = 0.5
 """This share of the validation windows gets no widening."""
 POWER = 3
 WIDEST = 5
 
 
 class Novelty(nn.Module):
-    """Histories (batch, frames, joints, 3) -> how much to widen each one's region, from 1 up."""
+    """Histories (batch, frames, joints, 3) -> how much less sure to be of each, from 1 up."""
 
     centre: Tensor
     whiten: Tensor

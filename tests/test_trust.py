@@ -6,7 +6,7 @@ import pytest
 import torch
 from helpers import Project, make_spec, motions, real_data, simulate
 
-from mmpred_models.calibration import Calibration, weighted_mean
+from mmpred_models.calibration import Calibration, scattered, weighted_mean
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.plausibility import plausible, ranges_of
 from mmpred_models.core.poses import bone_vectors, from_bones
@@ -90,6 +90,13 @@ def test_a_new_body_widens_the_region():
     novelty.fit(known[:, :5], known[:, 5:])
     assert novelty(known[:, 5:]).median() == 1
     assert novelty(motions([7])[:, :5]).median() > 2
+
+
+def test_a_strangers_futures_spread_out_around_the_same_mean():
+    futures, weights = torch.randn(2, 4, 10, 17, 3), torch.randn(2, 4).softmax(1)
+    moved = scattered(futures, weights, torch.tensor([1.0, 5]))
+    torch.testing.assert_close(weighted_mean(moved, weights), weighted_mean(futures, weights))
+    assert (apd(moved) / apd(futures)).tolist() == pytest.approx([1, 1.4])
 
 
 def test_the_energy_score_is_lowest_for_the_true_odds():
