@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from benchmarks.common import ENVIRONMENT, cost_of, simulated_clouds
+from benchmarks.common import ENVIRONMENT, cost_of, print_costs, simulated_clouds
 from mmpred_models.core.points import POINT_COLUMNS
 from tasks.reporting.terminal import print_table
 
@@ -29,16 +29,7 @@ def write_capture(path: Path, frames: int) -> Path:
 
 
 def live_rows(model: Path, capture: Path) -> list[list[str]]:
-    command = [
-        "mmpred",
-        "live",
-        str(model),
-        str(capture),
-        "--rate",
-        "10",
-        "--speed",
-        str(LIVE_SPEED),
-    ]
+    command = ["mmpred", "live", str(model), str(capture), "--rate=10", f"--speed={LIVE_SPEED}"]
     records = []
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=ENVIRONMENT) as live:
         process = psutil.Process(live.pid)
@@ -59,7 +50,6 @@ def main(model: Path, folder: Path) -> None:
     short, long = write_capture(folder / "short.csv", 600), write_capture(folder / "long.csv", 6000)
     predict: list[str | Path] = ["mmpred", "predict", model, "--rate", "10"]
     commands: dict[str, list[str | Path]] = {
-        "python -c 'import torch'": ["python", "-c", "import torch"],
         "mmpred --help": ["mmpred", "--help"],
         "mmpred inspect, 1 minute": ["mmpred", "inspect", short, "--json", "--rate", "10"],
         "mmpred inspect, 10 minutes": ["mmpred", "inspect", long, "--json", "--rate", "10"],
@@ -68,10 +58,7 @@ def main(model: Path, folder: Path) -> None:
         "mmpred predict, 1 minute, with a GIF": [*predict, short, "--animate", "short.gif"],
         "mmpred export": ["mmpred", "export", model, "-o", "model.onnx"],
     }
-    costs = {name: cost_of(*command, cwd=folder) for name, command in commands.items()}
-    unit = next(iter(costs.values())).seconds
-    rows = [[name, f"{s:.2f}", f"{s / unit:.1f}", f"{mb:.0f}"] for name, (s, mb) in costs.items()]
-    print_table([["Command", "s", "Times the first", "MB"], *rows])
+    print_costs({name: cost_of(*command, cwd=folder) for name, command in commands.items()})
     print_table(live_rows(model, write_capture(folder / "live.csv", LIVE_FRAMES)))
 
 

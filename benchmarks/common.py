@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmpred_models.core.windowing import Cloud
+from tasks.reporting.terminal import print_table
 from tasks.simulator.movements import Person
 from tasks.simulator.radar import Radar
 
@@ -58,3 +59,13 @@ def cost_of(*command: str | Path, cwd: Path) -> Cost:
     arguments = [sys.executable, "-S", "-c", measure, *command]
     seconds, peak_kb = subprocess.check_output(arguments, cwd=cwd, env=ENVIRONMENT).split()
     return Cost(float(seconds), float(peak_kb) / 1024)
+
+
+def print_costs(costs: dict[str, Cost]) -> None:
+    """Beside the cost of importing PyTorch, which nearly every command must."""
+    unit = cost_of("python", "-c", "import torch", cwd=ROOT)
+    rows = [
+        [name, f"{seconds:.2f}", f"{seconds / unit.seconds:.1f}", f"{mb:.0f}"]
+        for name, (seconds, mb) in ({"python -c 'import torch'": unit} | costs).items()
+    ]
+    print_table([["Command", "s", "Times the first", "MB"], *rows])

@@ -102,6 +102,8 @@ def main(folder: str) -> None:
         "this model: stream.push, median": np.median(pushes),
         "this model: stream.push, p99": np.percentile(pushes, 99),
         f"this model: each of {BATCH} windows": median_ms(lambda: ours.predict(windows)) / BATCH,
+        "this model: 1,000 futures": median_ms(lambda: ours.predict(windows[:1], 1000)),
+        "this model: Forecaster.load": median_ms(lambda: Forecaster.load(folder)),
         "default sizes, 11 frames of 6,000 points": median_ms(lambda: dense.predict(dense_radar)),
     }
     product_ms = median_ms(lambda: matrix @ matrix)

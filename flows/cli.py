@@ -28,14 +28,19 @@ app.add_typer(radar_commands.app)
 
 
 @contextmanager
-def orchestration() -> Iterator[None]:
-    """The Prefect server that PREFECT_API_URL names, or else one for this command alone."""
+def orchestration(dataset: Dataset, presets: Presets, overrides: Overrides) -> Iterator[None]:
+    """The Prefect server that PREFECT_API_URL names, or else one for this command alone.
+
+    That takes seconds to start, so mistyped names are refused first.
+    """
+    from flows.experiments import parse_overrides, settings_for
     from flows.prefect_server import prefect_server
     from flows.project import check_room, enter_project
     from tasks.runtime.ports import listen
 
     project = enter_project()
     check_room(project)
+    settings_for(project, dataset, presets or [], parse_overrides(overrides or []))
     own_server = "PREFECT_API_URL" not in os.environ
     try:
         with prefect_server(project, listen(0)) if own_server else nullcontext():
@@ -63,7 +68,7 @@ def run(
     name: Name = None,
 ) -> None:
     """Train and evaluate one model, in runs/NAME/."""
-    with orchestration():
+    with orchestration(dataset, presets, overrides):
         from flows.entrypoints import run_flow
 
         run_flow(dataset, presets or [], overrides or [], name, raw)
@@ -84,12 +89,15 @@ def ablate(
     ] = 60,
 ) -> None:
     """Run a study's variants and compare them."""
+    from flows.experiments import Study
+
+    Study.load(study)
     if pool:
         from flows.project import enter_project
         from flows.services import require_shared_services
 
         require_shared_services(enter_project())
-    with orchestration():
+    with orchestration(dataset, presets, overrides):
         from flows.entrypoints import ablate_flow
 
         ablate_flow(

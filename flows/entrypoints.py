@@ -45,9 +45,6 @@ def run(
 ) -> None:
     project, changes = enter_project(), parse_overrides(overrides)
     params = settings_for(project, dataset, presets, changes)
-    if str(params.get("dataset")) not in params.get("datasets", {}):
-        known = ", ".join(params.get("datasets", {}))
-        raise InputError(f"there is no dataset {params.get('dataset')!r}. There are: {known}")
     name = name or _default_name([params["dataset"], *presets], changes, raw)
     print_result(run_stages(project, params, RunLabels(name), _raw_path(raw)))
 

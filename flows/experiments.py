@@ -96,4 +96,8 @@ def settings_for(
     named = [layer for preset in map(Preset.load, presets) for layer in preset.layers(str(dataset))]
     for layer in (*named, *layers):
         params = overridden(params, layer)
+    if str(params["dataset"]) not in (known := params.get("datasets") or {}):
+        raise InputError(
+            f"there is no dataset {params['dataset']!r}. There are: {', '.join(known)}"
+        )
     return params

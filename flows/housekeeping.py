@@ -37,10 +37,8 @@ def run_rows(project: Path) -> list[list[str]]:
     rows = [["Run", "State", "Started", "Data", "ADE", "FDE", "MB"]]
     for folder in all_runs(project):
         started = f"{datetime.fromtimestamp((folder / FILE).stat().st_mtime):%Y-%m-%d %H:%M}"
-        state, result = (
-            "running" if _held(run_lock(project, folder)) else "unfinished",
-            ["", "", ""],
-        )
+        state = "running" if _held(run_lock(project, folder)) else "unfinished"
+        result = ["", "", ""]
         if is_finished(folder):
             metrics = json.loads((folder / "metrics.json").read_bytes())
             split = scored_splits(metrics)[-1]

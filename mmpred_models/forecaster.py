@@ -9,6 +9,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from mmpred_models.core.errors import InputError
+from mmpred_models.core.memory import reuse_freed_memory
 from mmpred_models.core.packing import pack_linears
 from mmpred_models.core.points import POINT_COLUMNS
 from mmpred_models.core.skeleton import LARGEST_POSE_M
@@ -16,7 +17,6 @@ from mmpred_models.core.spec import DataSpec
 from mmpred_models.model import Model
 from mmpred_models.stream import Stream
 
-MAX_SAMPLES = 1000
 MAX_POINTS = 100_000
 # A batch stays within both, so memory does not grow with the number of windows.
 BATCH_FUTURES = 320
@@ -49,6 +49,7 @@ class Forecaster:
         self.model = model.to(device).eval()
         self.device = torch.device(device)
         pack_linears(self.model, self.device)
+        reuse_freed_memory()
 
     @classmethod
     def load(cls, folder: str | Path, device: str = "cpu") -> Self:
@@ -107,8 +108,6 @@ class Forecaster:
 
     def noise(self, samples: int, seed: int) -> torch.Tensor:
         """All of a forecast's randomness. It is the same on every device."""
-        if not 1 <= samples <= MAX_SAMPLES:
-            raise InputError(f"samples is {samples}, but must be from 1 to {MAX_SAMPLES}")
         shape = self.model.noise_shape(samples)
         noise = np.random.default_rng(seed).standard_normal(shape, np.float32)
         return torch.from_numpy(noise).to(self.device)

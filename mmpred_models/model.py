@@ -20,6 +20,7 @@ from mmpred_models.motion.base import Futures
 from mmpred_models.novelty import Novelty
 
 FORMAT = 1
+MAX_SAMPLES = 1000
 PARTS = ("pose", "refine", "fdm", "forecaster", "sampler")
 
 
@@ -73,6 +74,8 @@ class Model(nn.Module):
         return {name: part for name, part in named.items() if name in PARTS}
 
     def noise_shape(self, samples: int) -> tuple[int, ...]:
+        if not 1 <= samples <= MAX_SAMPLES:
+            raise InputError(f"samples is {samples}, but must be from 1 to {MAX_SAMPLES}")
         if self.sampler:
             return self.sampler.noise_shape(self.forecaster, samples)
         return self.forecaster.noise_shape(samples)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from mmpred_models.branches import Branches
+from mmpred_models.core.memory import reuse_freed_memory
 from mmpred_models.core.packing import pack_linears
 from mmpred_models.core.settings import Count, Size
 from mmpred_models.core.spec import Example
@@ -14,7 +15,7 @@ from mmpred_models.core.storage import read_description, read_weights, write_net
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.augment import Augment
 from tasks.training.examples import packed, write_view
-from tasks.training.hardware import pick_device, reuse_freed_memory
+from tasks.training.hardware import pick_device
 from tasks.training.loop import seed_everything
 from tasks.training.windows import Windows
 

@@ -1,11 +1,13 @@
 """`python -m tasks.join`, in a workspace that another machine is running: share its training."""
 
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
+from mmpred_models.core.errors import InputError
 from tasks.runtime.ranks import RENDEZVOUS, torchrun
-from tasks.runtime.stage import STAGING
+from tasks.runtime.stage import FAILED, STAGING
 from tasks.runtime.workspace import declarations
 
 POLL_S = 0.5
@@ -26,5 +28,8 @@ def join() -> None:
 
 
 if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
-        join()
+    try:
+        with suppress(KeyboardInterrupt):
+            join()
+    except InputError as error:
+        sys.exit(f"{FAILED}{error}")

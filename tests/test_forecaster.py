@@ -80,6 +80,9 @@ def test_bad_descriptions_are_named(saved, change, message):
 
 def test_damaged_or_missing_files_are_named(saved):
     weights = saved / "weights.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-9000] + bytes(9000))
+    with pytest.raises(InputError, match="do not match its checksum"):
+        Forecaster.load(saved)
     weights.write_bytes(weights.read_bytes()[:-100])
     with pytest.raises(InputError, match=r"weights\.safetensors is missing or damaged"):
         Forecaster.load(saved)

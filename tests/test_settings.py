@@ -54,6 +54,11 @@ def test_overrides_are_yaml_and_leave_the_original_alone():
         parse_overrides(["a.b"])
 
 
+def test_an_unknown_dataset_is_named():
+    with pytest.raises(InputError, match=r"no dataset 'marz'.*mars"):
+        settings_for(ROOT, "marz", [])
+
+
 def test_a_star_sets_every_block():
     params = overridden({"a": {"b": {"x": 1}, "c": {"x": 2, "y": 3}}}, {"a.*.x": 0})
     assert params == {"a": {"b": {"x": 0}, "c": {"x": 0, "y": 3}}}

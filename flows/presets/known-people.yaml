@@ -19,3 +19,4 @@ set:
   samplers.proposals.network.input_noise: 0.1
   samplers.proposals.network.departure_m: 0.1
   samplers.proposals.training.epochs: 36
+  samplers.proposals.sampling.restart: 0.1

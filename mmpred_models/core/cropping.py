@@ -42,7 +42,7 @@ def _find_person(frames: Tensor, valid: Tensor, priority: Tensor) -> Tensor:
     candidates = _take(ground, rows)
     across = candidates[..., :, None, 0] - ground[..., None, :, 0]
     along = candidates[..., :, None, 1] - ground[..., None, :, 1]
-    closeness = (BODY_RADIUS_M**2 - across.square() - along.square()).clamp(min=0)
+    closeness = across.square_().add_(along.square_()).neg_().add_(BODY_RADIUS_M**2).relu_()
     company = (closeness @ movement_weights(frames, valid)[..., None])[..., 0] * valid.gather(
         -1, rows
     )

@@ -9,8 +9,7 @@ from mmpred_models.core.settings import Between, NamedIn, Settings
 from mmpred_models.core.skeleton import HUMAN36M
 from mmpred_models.core.spec import DataSpec
 from mmpred_models.fdm import FDM
-from mmpred_models.forecaster import MAX_SAMPLES
-from mmpred_models.model import Model
+from mmpred_models.model import MAX_SAMPLES, Model
 from mmpred_models.tpr.pose import PoseRegressor
 from mmpred_models.tpr.refine import Refiner
 from tasks.data.recordings import READERS, reader_for

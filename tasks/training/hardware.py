@@ -8,7 +8,6 @@ from mmpred_models.core.errors import InputError
 from tasks.runtime.ranks import LOCAL_RANK
 
 RESIDENT_CPU_BYTES = 64 * 2**20
-REUSED_BYTES = 31 * 2**20
 
 
 def pick_device(name: str) -> torch.device:
@@ -20,14 +19,6 @@ def pick_device(name: str) -> torch.device:
         raise InputError(f"parallel.processes is more than this machine's {gpus} GPUs")
     torch.cuda.set_device(LOCAL_RANK)
     return torch.device("cuda", LOCAL_RANK)
-
-
-def reuse_freed_memory() -> None:
-    """glibc hands freed memory back, and each step then waits a third longer for fresh pages.
-
-    It stops doing so for blocks up to the largest that it has seen freed, below 32 MiB.
-    """
-    torch.empty(REUSED_BYTES, dtype=torch.uint8)
 
 
 def fits_on(device: torch.device, size_bytes: int) -> bool:

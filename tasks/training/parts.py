@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from mmpred_models.core.memory import reuse_freed_memory
 from mmpred_models.core.settings import Settings
 from mmpred_models.core.storage import write_network
 from tasks.runtime.ranks import RANK
 from tasks.runtime.stage import Stage
 from tasks.training.checkpoint import CURVE_COLUMNS
-from tasks.training.hardware import pick_device, reuse_freed_memory
+from tasks.training.hardware import pick_device
 from tasks.training.initial import load_initial_weights
 from tasks.training.loop import Lesson, Trainer, seed_everything
 from tasks.training.parallel import Parallel, process_group

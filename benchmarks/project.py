@@ -1,0 +1,36 @@
+"""The project commands from start to finish, in a new project, on simulated data.
+
+python -m benchmarks.project
+"""
+
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import cost_of, print_costs
+
+RUN = "mmpred run --preset quick --name a"
+COMMANDS = {
+    "mmpred init": "mmpred init .",
+    "mmpred simulate own": "mmpred simulate own data/raw/own",
+    "mmpred run --preset quick, the first time": RUN,
+    "The same, from the cache": RUN,
+    "mmpred ablate robustness, on that model": "mmpred ablate robustness --preset quick",
+    "mmpred runs": "mmpred runs",
+    "mmpred remove": "mmpred remove robustness-simulated-quick",
+    "mmpred gc": "mmpred gc",
+}
+
+
+def main(folder: Path) -> None:
+    costs = {name: cost_of(*shlex.split(line), cwd=folder) for name, line in COMMANDS.items()}
+    shutil.copyfile(folder / "runs/a/params.yaml", folder / "params.yaml")
+    for name in ("dvc repro, from the cache", "dvc repro, unchanged"):
+        costs[name] = cost_of("dvc", "repro", cwd=folder)
+    print_costs(costs)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

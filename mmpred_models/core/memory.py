@@ -1,0 +1,13 @@
+"""Keeps large temporary tensors cheap on a CPU."""
+
+import torch
+
+REUSED_BYTES = 31 * 2**20
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands freed memory back, and each batch then takes a third longer, on fresh pages.
+
+    It stops doing so for blocks up to the largest that it has seen freed, below 32 MiB.
+    """
+    torch.empty(REUSED_BYTES, dtype=torch.uint8)
