@@ -40,8 +40,10 @@ def _find_person(frames: Tensor, valid: Tensor, priority: Tensor) -> Tensor:
     ground = frames[..., :2]
     rows = _first(priority, CANDIDATES)
     candidates = _take(ground, rows)
-    across = candidates[..., :, None, 0] - ground[..., None, :, 0]
-    along = candidates[..., :, None, 1] - ground[..., None, :, 1]
+    # Contiguous and in place, since these are a forecast's largest tensors.
+    across, along = (
+        candidates[..., :, None, axis] - ground[..., None, :, axis].contiguous() for axis in (0, 1)
+    )
     closeness = across.square_().add_(along.square_()).neg_().add_(BODY_RADIUS_M**2).relu_()
     company = (closeness @ movement_weights(frames, valid)[..., None])[..., 0] * valid.gather(
         -1, rows
