@@ -2,16 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: demo test install
+.PHONY: demo test lint pytest install
 
 demo: install
 	$(BIN)/mmpred run --dataset simulated --name demo
 
+# Side by side, since the tests leave a core idle while they train their first model.
 test: install
+	$(MAKE) --no-print-directory --jobs 2 --output-sync lint pytest
+
+lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+pytest: install
 	$(BIN)/pytest -n 2 --dist worksteal
 
 install: .venv/installed

@@ -1,7 +1,5 @@
 """The `mmpred` command. Each command imports what it needs itself, so that --help is instant."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
@@ -172,9 +170,6 @@ def simulate(
 
 def main() -> None:
     telemetry.switch_off()
-    # Importing Prefect or PyTorch makes millions of lasting objects; sweeping them costs seconds.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     # A polite kill cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

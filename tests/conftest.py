@@ -28,8 +28,11 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """The longest go first, so that no worker is left with one at the end."""
-    items.sort(key=lambda item: item.path.stem not in ("test_scaling", "test_ui", "test_runs"))
+    """Two workers start with a half each. The longest lead those, so none is left to the end."""
+    ui, half = [item for item in items if item.path.stem == "test_ui"], len(items) // 2
+    rest = [item for item in items if item not in ui]
+    rest.sort(key=lambda item: item.path.stem not in ("test_scaling", "test_runs"))
+    items[:] = [*rest[:half], *ui, *rest[half:]]
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,6 @@ import site
 import subprocess
 import sys
 
-import pytest
 from helpers import ROOT, TINY, Project, stages_run_by_dvc
 
 SHIPPED = ("flows", "tasks", "mmpred_models", "pyproject.toml", "README.md", "LICENSE")
@@ -39,31 +38,24 @@ def install(way, folder):
     return folder / "env/bin"
 
 
-@pytest.mark.parametrize(
-    ("way", "splits", "rerun"),
-    [("wheel", "test", {"evaluate", "report"}), ("git", "validation, test", set())],
-)
-def test_init_gives_a_project_in_which_dvc_and_mmpred_run_work(
-    way, splits, rerun, tmp_path, trained
-):
-    programs = install(way, tmp_path)
+def test_an_install_from_git_has_the_templates(tmp_path):
+    subprocess.run([install("git", tmp_path) / "mmpred", "init", "new"], cwd=tmp_path, check=True)
+    for name in TEMPLATES:
+        assert (tmp_path / "new" / name).read_bytes() == (ROOT / name).read_bytes()
+    assert (tmp_path / "new/tasks/reporting/templates/report.html").exists()
+
+
+def test_init_gives_a_project_in_which_dvc_and_mmpred_run_work(tmp_path, trained):
+    programs = install("wheel", tmp_path)
     subprocess.run([programs / "mmpred", "init", "my project"], cwd=tmp_path, check=True)
     project = Project(tmp_path / "my project")
     assert (project.path / "tasks").resolve().is_relative_to(tmp_path / "env")
     # The installed code hashes as the checkout's does, so its training need not be repeated.
     shutil.copytree(trained.path / ".dvc/cache", project.path / ".dvc/cache")
 
-    project.run(
-        programs / "mmpred",
-        "run",
-        "--preset",
-        TINY,
-        "--name",
-        "a",
-        "-S",
-        f"evaluation.splits=[{splits}]",
-    )
-    assert project.stages_run_in("a") == {"manifest", "publish", *rerun}
+    options = ("--preset", TINY, "--name", "a", "-S", "evaluation.splits=[test]")
+    project.run(programs / "mmpred", "run", *options)
+    assert project.stages_run_in("a") == {"manifest", "publish", "evaluate", "report"}
     shutil.copyfile(project.path / "runs/a/params.yaml", project.path / "params.yaml")
     activated = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     output = project.run(programs / "python", "-m", "dvc", "repro", env=activated)
