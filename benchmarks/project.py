@@ -16,10 +16,7 @@ COMMANDS = {
     "mmpred simulate own": "mmpred simulate own data/raw/own",
     "mmpred run --preset quick, the first time": RUN,
     "The same, from the cache": RUN,
-    "mmpred ablate robustness, on that model": "mmpred ablate robustness --preset quick",
     "mmpred runs": "mmpred runs",
-    "mmpred remove": "mmpred remove robustness-simulated-quick",
-    "mmpred gc": "mmpred gc",
 }
 
 
@@ -28,6 +25,8 @@ def main(folder: Path) -> None:
     shutil.copyfile(folder / "runs/a/params.yaml", folder / "params.yaml")
     for name in ("dvc repro, from the cache", "dvc repro, unchanged"):
         costs[name] = cost_of("dvc", "repro", cwd=folder)
+    costs["mmpred remove"] = cost_of("mmpred", "remove", "a", cwd=folder)
+    costs["mmpred gc"] = cost_of("mmpred", "gc", cwd=folder)
     print_costs(costs)
 
 

@@ -25,11 +25,8 @@ class Augment:
         motion: Annotated[Settings, KeywordsOf(Restyle)],
         blend: Annotated[Settings, KeywordsOf(Blend)],
     ) -> None:
-        self.disturb, self.restyle, self.blend = (
-            Disturb(**clouds),
-            Restyle(**motion),
-            Blend(**blend),
-        )
+        self.disturb, self.restyle = Disturb(**clouds), Restyle(**motion)
+        self.blend = Blend(**blend)
 
     def _restyled(
         self, windows: Windows, numbers: Tensor, points: int

@@ -22,18 +22,16 @@ def _reflectors(clouds: Tensor) -> Tensor:
     places = (window_centre(clouds)[:, None] + scatter).repeat(1, POINTS_EACH, 1)[:, None]
     clutter = clouds.new_zeros(*clouds.shape[:2], REFLECTORS * POINTS_EACH, clouds.shape[3])
     clutter[..., :3].normal_(0, BLUR_M).add_(places)
-    clutter[..., 4] = clouds[..., 4].amax((1, 2), keepdim=True) * torch.rand_like(
-        clutter[:, :1, :, 4]
-    )
+    loudest = clouds[..., 4].amax((1, 2), keepdim=True)
+    clutter[..., 4] = loudest * torch.rand_like(clutter[:, :1, :, 4])
     return clutter
 
 
 def _ghosts(clouds: Tensor) -> Tensor:
     """Echoes of the person's points, each from somewhere else."""
     echoes = clouds[:, :, :MOST_GHOSTS]
-    heard = is_point(echoes) & (
-        torch.rand_like(echoes[..., 0]) < torch.rand_like(echoes[:, :1, :1, 0])
-    )
+    draws, density = torch.rand_like(echoes[..., 0]), torch.rand_like(echoes[:, :1, :1, 0])
+    heard = is_point(echoes) & (draws < density)
     scatter = torch.randn_like(echoes[..., :3]) * clouds.new_tensor(SCATTER_M)
     return (echoes + F.pad(scatter, (0, 2))) * heard[..., None]
 
