@@ -175,8 +175,10 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        from tasks.runtime.stage import FAILED, explain
+        from tasks.runtime.stage import FAILED, StageError, explain
 
+        if isinstance(error, StageError):
+            sys.exit(1)
         message = explain(error)
         if message is None and not isinstance(error, OSError):
             raise

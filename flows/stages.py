@@ -17,7 +17,7 @@ from filelock import FileLock
 from flows.project import check_room
 from mmpred_models.core.errors import InputError
 from mmpred_models.core.settings import Settings
-from tasks.runtime.stage import FAILED, explain, log_path
+from tasks.runtime.stage import FAILED, StageError, explain, log_path
 from tasks.runtime.workspace import Declaration, declarations, project_of, state_folder
 
 LOG_POLL_S = 0.5
@@ -108,9 +108,10 @@ def reproduce(
     try:
         job.result()
     except (DvcException, OSError) as error:
+        if said := "\n".join(lines).partition(FAILED)[2]:
+            raise StageError(f"{name} failed: {said}") from error
         cause: BaseException = error
         while cause.__cause__:
             cause = cause.__cause__
-        said = "\n".join(lines).partition(FAILED)[2]
-        raise InputError(f"{name} failed: {said or explain(cause) or cause}") from error
+        raise InputError(f"{name} failed: {explain(cause) or cause}") from error
     return log.exists()

@@ -43,7 +43,7 @@ def test_runs_share_the_cache_with_dvc_and_each_other_and_survive_cleaning(proje
 
     # A failed attempt under the same name leaves the finished run as it was.
     output = project.run("mmpred", "run", "--name", "a", "-S", "pose.lr=1", fails=True)
-    assert "pose.lr is not a setting" in output
+    assert output.count("pose.lr is not a setting") == 1
     assert "Traceback" not in output
     assert project.json("runs/a/metrics.json") == project.json("runs/b/metrics.json")
 

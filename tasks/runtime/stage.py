@@ -28,6 +28,10 @@ DISK_FULL = (
 )
 
 
+class StageError(InputError):
+    """A stage's process failed, and has printed why."""
+
+
 class Stage:
     """What a stage's function may use. It sees only the settings that dvc.yaml lists for it."""
 
