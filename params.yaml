@@ -115,7 +115,7 @@ datasets:
       samplers.proposals.network:
         {guesses: 50, dct_rows: 11, width: 256, layers: 1, dropout: 0.05, input_noise: 0.06,
          departure_m: 0.2, exact_history: true, final_weight: 1.0, similar_weight: 0.5,
-         similar_m: 0.4}
+         similar_m: 0.4, stray: 0.0}
       samplers.proposals.training.epochs: 36
       samplers.proposals.training.batch: 48
       samplers.proposals.training.validate_every: 12
@@ -140,6 +140,7 @@ augment:
     {share: 0.45, mirror: true, turn: false, tempo: 0.15, tempo_change: 0.0, step_m: 0.08, size: 0.1,
      build: 0.045, posture: 0.06, stance: 0.025, reach: 0.0}
   blend: {share: 0.3, person: other}
+  reverse: 0.0
 
 pose:
   network:
@@ -290,7 +291,8 @@ samplers:
   proposals:
     network:
       {guesses: 10, dct_rows: 6, width: 192, layers: 1, dropout: 0.0, input_noise: 0.05,
-       departure_m: 0.15, exact_history: false, final_weight: 0.1, similar_weight: 0.0, similar_m: 0.4}
+       departure_m: 0.15, exact_history: false, final_weight: 0.1, similar_weight: 0.0, similar_m: 0.4,
+       stray: 0.0}
     training:
       {epochs: 20, minutes: null, batch: 128, lr: 0.004, decay: linear, weight_decay: 0.05, clip: 1.0,
        ema: 0.99, optimiser: muon, bfloat16: true, validate_every: 2, validation_windows: 1000,

@@ -36,7 +36,8 @@ def encode(stage: Stage) -> None:
         stage.log("Not used by this variant")
         return
     settings = EncodeSettings(**stage.setting("encode"))
-    augment = Augment(**stage.setting("augment"))
+    # What forecasters learn from must run forwards.
+    augment = Augment(**stage.setting("augment") | {"reverse": 0})
     windows = Windows(pick_device(stage.setting("device")))
     branches = Branches(windows.spec, **parts).to(windows.device)
     for name, part in branches.named_children():

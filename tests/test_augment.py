@@ -10,6 +10,7 @@ from mmpred_models.core.clouds import is_point
 from mmpred_models.core.cropping import crop_and_pad
 from mmpred_models.core.poses import bone_lengths, bone_vectors
 from mmpred_models.core.skeleton import HUMAN36M
+from tasks.training.augment import Augment
 from tasks.training.blend import Blend, Lookalikes
 from tasks.training.disturb import Disturb
 from tasks.training.restyle import Restyle
@@ -53,6 +54,19 @@ def test_a_new_tempo_stays_inside_its_segment_and_keeps_the_future_from_the_rada
     assert (times[:, 0] != 0).float().mean() > 0.5
     back = torch.tensor([0, 0, 2, 3, 4, 5, 7, 8, 8]).expand(len(numbers), -1)
     assert torch.equal(windows.clouds(numbers, 8, back), windows.clouds(numbers, 8)[:, back[0]])
+
+
+@pytest.mark.parametrize("resident", [True, False])
+def test_a_reversed_window_reads_its_last_frames_backwards(trained, monkeypatch, resident):
+    monkeypatch.setattr("tasks.training.windows.fits_on", lambda *_: resident)
+    windows = Windows(torch.device("cpu"), trained.path / "data/windows")
+    numbers, unblended = windows.split("train"), {"share": 0, "person": "same"}
+    augment = Augment(clouds=UNDISTURBED, motion=UNCHANGED, blend=unblended, reverse=1)
+    clouds, history, _ = augment.radar(windows, numbers, 8)
+    last = windows.clouds(numbers, 8, torch.arange(10, 19).expand(len(numbers), -1))
+    torch.testing.assert_close(clouds, last.flip(1) * torch.tensor([1, 1, 1, -1, 1]))
+    torch.testing.assert_close(history, windows.future(numbers)[:, 1:6].flip(1))
+    torch.testing.assert_close(augment.poses(windows, numbers)[1], windows.future(numbers))
 
 
 @given(st.integers(0, 1000))

@@ -106,6 +106,16 @@ def test_proposals_find_both_futures_and_their_odds():
     assert sampler(gst, example.evidence, noise_for(gst, 3)).copies.tolist() == [2, 1, 2]
 
 
+def test_a_target_strays_only_as_similar_futures_do():
+    example, gst = two_futures(), network("gst")
+    example.future[:, :, WRIST, 2] += 0.02 * torch.randn(64, 1)
+    sampler = second_phase("proposals", gst, stray=1)
+    sampler.calibrate(gst, example)
+    change = (sampler._targets(example)[0][:, 0] - example.future).abs()
+    assert 1e-3 < change[:, :, WRIST, 2].mean() < 0.02, "the other kind of future is 0.5 m away"
+    torch.testing.assert_close(change.sum(), change[:, :, WRIST, 2].sum())
+
+
 def test_proposals_keep_an_exact_historys_bone_lengths():
     example, gst = squats(2), network("gst")
     sampler = randomised(second_phase("proposals", gst, exact_history=True))

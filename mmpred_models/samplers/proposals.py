@@ -31,6 +31,7 @@ VELOCITY_SPAN_S = 0.033
 COMPARED_FRAMES = 12
 """The nearest guess is found on about this many frames."""
 SIMILAR_WINDOWS = 4
+STRAY_FRAME_STEP = 3
 IDLE_WEIGHT = 0.01
 """A random guess learns a little too, or one that never wins would stay where it began."""
 ODDS_WEIGHT = 0.02
@@ -72,13 +73,14 @@ class Sampler(BaseSampler):
         final_weight: Amount,
         similar_weight: Amount,
         similar_m: Positive,
+        stray: Amount,
     ) -> None:
         super().__init__(spec)
         require_diffusion(forecaster, "proposals")
         self.guesses, self.exact_history = guesses, exact_history
         self.dropout, self.input_noise = dropout, input_noise
         self.final_weight, self.similar_weight = final_weight, similar_weight
-        self.similar_m = similar_m
+        self.similar_m, self.stray = similar_m, stray
         self.restart, self.temperature = 0.0, 0.0
         self.past_dct = DCT(min(HISTORY_ROWS, spec.history), spec.history)
         self.fdm_dct = DCT(fdm.rows if fdm else None, spec.history)
@@ -150,10 +152,22 @@ class Sampler(BaseSampler):
     def calibrate(self, forecaster: Any, example: Example) -> None:
         self.other_motions = example.motion[:, self.spec.history - 1 :]
 
+    def _strayed(self, future: Tensor) -> Tensor:
+        """Towards or away from a similar training future, as another repetition might have gone.
+
+        The branches half remember each training window, so its own future is too easy to guess.
+        """
+        others, frames = self.other_motions[:, 1:], slice(None, None, STRAY_FRAME_STEP)
+        with torch.autocast(future.device.type, enabled=False):
+            gaps = torch.cdist(future[:, frames].flatten(1), others[:, frames].flatten(1))
+        nearest = gaps.topk(min(SIMILAR_WINDOWS, len(others)), largest=False).indices
+        chosen = nearest.gather(1, torch.randint_like(nearest[:, :1], nearest.shape[1]))[:, 0]
+        return future.lerp(others[chosen], self.stray * torch.randn_like(future[:, :1, :1, :1]))
+
     def _targets(self, example: Example) -> tuple[Tensor, Tensor]:
         """(batch, targets, frames, joints, 3) and their weights: each window's own future, and
         those of other training windows that start from a similar pose."""
-        future = example.future
+        future = self._strayed(example.future) if self.stray else example.future
         if not self.similar_weight:
             return future[:, None], future.new_ones(1)
         with torch.autocast(future.device.type, enabled=False):

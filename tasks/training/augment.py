@@ -2,9 +2,10 @@
 
 from typing import Annotated, NamedTuple
 
+import torch
 from torch import Tensor
 
-from mmpred_models.core.settings import KeywordsOf, Settings
+from mmpred_models.core.settings import KeywordsOf, Settings, Share
 from tasks.training.blend import Blend
 from tasks.training.disturb import Disturb
 from tasks.training.restyle import Restyle
@@ -18,26 +19,35 @@ class Batch(NamedTuple):
 
 
 class Augment:
+    """`reverse` is the share of the restyled radar windows that play backwards. They are the same
+    poses in a new order, which makes a recording harder to memorise."""
+
     def __init__(
         self,
         *,
         clouds: Annotated[Settings, KeywordsOf(Disturb)],
         motion: Annotated[Settings, KeywordsOf(Restyle)],
         blend: Annotated[Settings, KeywordsOf(Blend)],
+        reverse: Share,
     ) -> None:
         self.disturb, self.restyle = Disturb(**clouds), Restyle(**motion)
-        self.blend = Blend(**blend)
+        self.blend, self.reverse = Blend(**blend), reverse
 
     def _restyled(
         self, windows: Windows, numbers: Tensor, points: int
     ) -> tuple[Tensor | None, Tensor, Tensor]:
         spec, chosen = windows.spec, self.restyle.choose(len(numbers))
-        times = windows.within_segment(numbers, self.restyle.times(chosen, spec))
+        times = self.restyle.times(chosen, spec)
+        if points and self.reverse:
+            backwards = chosen & (torch.rand(len(numbers)) < self.reverse)
+            times[backwards] = times.shape[1] - 1 - times[backwards]
+        times = windows.within_segment(numbers, times)
         frames = times[:, : spec.radar_frames].round().long()
         clouds = windows.clouds(numbers, points, frames) if points else None
         motion = windows.poses_at(numbers, times[:, spec.lead_in :])
         clouds, motion = self.restyle(chosen, clouds, motion, spec)
         if clouds is not None:
+            clouds[times[:, 0] > times[:, -1], ..., 3] *= -1  # Backwards, Doppler changes sign.
             self.blend(windows, numbers, ~chosen, clouds, motion)
         return clouds, motion[:, : spec.history], motion[:, spec.history :]
 

@@ -91,7 +91,7 @@ class Windows:
     def clouds(self, numbers: Tensor, points: int, frames: Tensor | None = None) -> Tensor:
         """(windows, radar frames, at most `points`, 5): only as much as the network will read.
 
-        `frames` (windows, radar frames), in rising order, are taken instead of each window's own.
+        `frames` (windows, radar frames) are taken instead of each window's own.
         """
         points = min(points, self.spec.points)
         if points not in self.unpacked:
@@ -100,9 +100,10 @@ class Windows:
         rows = rows + (torch.arange(self.spec.radar_frames) if frames is None else frames)
         if isinstance(unpacked := self.unpacked[points], Tensor):
             return unpacked[rows]
-        offsets = (rows - rows[:, :1]).numpy()
+        firsts = rows.amin(1)
+        offsets = (rows - firsts[:, None]).numpy()
         spans = np.empty((len(rows), offsets.max() + 1, points, len(POINT_COLUMNS)), np.float32)
         file, frame_bytes = unpacked.fileno(), spans[0, 0].nbytes
-        for slot, first in zip(spans, rows[:, 0].tolist(), strict=True):
+        for slot, first in zip(spans, firsts.tolist(), strict=True):
             os.preadv(file, [slot.data], first * frame_bytes)
         return torch.from_numpy(spans[np.arange(len(rows))[:, None], offsets]).to(self.device)
