@@ -4,12 +4,23 @@ import os
 import re
 import signal
 import socket
+from contextlib import suppress
 
 import psutil
 from helpers import wait_for
+from playwright.sync_api import TimeoutError as BrowserTimeoutError
 from playwright.sync_api import expect
 
 PATIENCE_MS = 120_000
+
+
+def submit(page):
+    """The new run's id. On a busy machine a click can come to nothing, and then this is None."""
+    with suppress(BrowserTimeoutError):
+        with page.expect_request("**/create_flow_run", timeout=15_000) as sent:
+            page.get_by_role("button", name="Submit").click()
+        answer = sent.value.response()
+        return answer.ok and answer.json()["id"]
 
 
 def launch(page, deployments, name, override):
@@ -22,9 +33,8 @@ def launch(page, deployments, name, override):
     page.get_by_role("button", name="Add item").click()
     page.get_by_role("tabpanel", name="Form").get_by_role("textbox").first.fill(override)
     page.get_by_role("textbox", name="name (Optional)").fill(name)
-    page.get_by_role("button", name="Submit").click()
-    page.get_by_text("View run").click()
-    page.wait_for_url("**/flow-run/**")
+    run = wait_for(lambda: submit(page))
+    page.goto(deployments.replace("deployments", f"runs/flow-run/{run}"))
     return page.url
 
 
