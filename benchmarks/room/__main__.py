@@ -1,15 +1,14 @@
 """Tracking, places, zones and speed, on real recordings.
 
-python -m benchmarks.room MARS_MODEL DATA [--tuning] [--only NAME...]
+python -m benchmarks.room MODEL DATA [--tuning] [--only NAME...]
 """
 
 import argparse
 from pathlib import Path
 
-from benchmarks.room import people, places, speed
+from benchmarks.room import exercises, people, places, speed, walkers, zones
 from benchmarks.room.recordings import Recordings
 from mmpred_models import Forecaster
-from tasks.reporting.terminal import print_table
 
 MEASURES = {
     "lone": people.lone,
@@ -18,12 +17,21 @@ MEASURES = {
     "crossings": people.crossings,
     "ti": people.against_ti,
     "mars": places.on_mars,
-    "walkers": places.on_walkers,
-    "zones": places.warnings,
+    "paths": walkers.paths,
+    "gait": walkers.gait,
+    "zones": zones.warnings,
+    "exercises": exercises.on_radhar,
+    "sitting": exercises.sit_and_stand,
     "familiar": places.familiarity,
     "speed": speed.frame_times,
     "memory": speed.memory,
 }
+
+
+def markdown(rows: people.Rows) -> str:
+    header, *body = rows
+    lines = (header, ["---"] * len(header), *body)
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
 def main() -> None:
@@ -39,7 +47,7 @@ def main() -> None:
     )
     with data.scratch:
         for name in arguments.only:
-            print_table(MEASURES[name](forecaster, data))
+            print(markdown(MEASURES[name](forecaster, data)), flush=True)
 
 
 if __name__ == "__main__":

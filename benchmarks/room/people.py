@@ -184,7 +184,7 @@ def crossings(forecaster: Forecaster, data: Recordings) -> Rows:
 
 def against_ti(forecaster: Forecaster, data: Recordings) -> Rows:
     """TI's tracker is a peer, not the truth."""
-    capture = read_capture(data.unpacked / "several-people")
+    capture = read_capture(data.unpack("several-people/*", split=False)[0].parent)
     room, levelling = Room(forecaster, capture.radar), tilt_matrix(capture.radar.tilt_deg)
     ours, theirs = list[Places](), list[Places]()
     for frame in capture.frames:

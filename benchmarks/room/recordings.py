@@ -27,14 +27,23 @@ WALKERS = {
     "mmGait, 60 GHz": "mmgait/*60GHz*",
     "RadHAR": "radhar/walk/*",
 }
-TUNED_ON = ("*-002.csv", "*-013.csv", "*/__20_walk_?.txt", "*/___20_walk_?.txt", "*_20_12.txt")
-"""The tracker's constants were chosen on these walkers, so the others score it."""
+EXERCISES = {
+    "Squats": "radhar/squats/*",
+    "Jumping jacks": "radhar/jack/*",
+    "Jumps": "radhar/jump/*",
+    "Boxing": "radhar/boxing/*",
+}
+TUNED_ON = ("*-002.csv", "*-013.csv", "*20_[a-z]*.txt", "*walk_20_12.txt")
+"""Only files with these names may train or tune anything. The others score it."""
 
 
 class Take(NamedTuple):
     clouds: list[Array]
     truth: Array
     """MARS: joints (frames, joints, 3). A walker: their place (frames, 2)."""
+
+    def velocity(self, now: int) -> Array:
+        return (self.truth[now + 1] - self.truth[now - 1]) / (2 * PERIOD_S)
 
     def cut(self, start: int, frames: int) -> "Take":
         return Take(self.clouds[start : start + frames], self.truth[start : start + frames])
@@ -55,16 +64,21 @@ def overlaid(takes: Sequence[Take]) -> list[Array]:
     return [np.concatenate(each) for each in zip(*(take.clouds for take in takes), strict=True)]
 
 
+def medians(clouds: Sequence[Array]) -> Array:
+    """Each frame's median moving point beyond y = 0.4 m, on the floor. NaN where it has none."""
+    moving = (cloud[(cloud[:, 3] != 0) & (cloud[:, 1] > 0.4), :2] for cloud in clouds)
+    return np.array([np.median(each, 0) if len(each) else (np.nan, np.nan) for each in moving])
+
+
 def walker(capture: Capture) -> Take:
-    """Their true place is each frame's median moving point beyond y = 0.4 m, smoothed."""
+    """Their true place is each frame's median, smoothed."""
     radar = capture.radar
     retimer = Retimer(radar.period_s if radar.period_s < 0.08 else PERIOD_S, PERIOD_S)
     frames = ((level(points, radar), number) for number, points in capture)
     clouds = [tick.points for frame in frames for tick in retimer.push(*frame)]
-    moving = [cloud[(cloud[:, 3] != 0) & (cloud[:, 1] > 0.4), :2] for cloud in clouds]
-    seen = [index for index, points in enumerate(moving) if len(points)]
-    medians = np.array([np.median(moving[index], 0) for index in seen])
-    places = np.column_stack([np.interp(range(len(clouds)), seen, axis) for axis in medians.T])
+    middles = medians(clouds)
+    seen = np.flatnonzero(np.isfinite(middles[:, 0]))
+    places = np.column_stack([np.interp(range(len(clouds)), seen, at) for at in middles[seen].T])
     return Take(clouds, gaussian_filter1d(median_filter(places, (5, 1)), 2, axis=0))
 
 
@@ -82,8 +96,23 @@ class Recordings:
         self.folder, self.tuning = folder, tuning
         self.scratch = tempfile.TemporaryDirectory()
         self.unpacked = Path(self.scratch.name)
-        with zipfile.ZipFile(folder / "rooms.zip") as rooms:
-            rooms.extractall(self.unpacked)
+
+    def unpack(self, pattern: str, split: bool = True) -> list[Path]:
+        """The files of rooms.zip that match. With `split`, only this side's of `TUNED_ON`."""
+
+        def wanted(name: str) -> bool:
+            tuned_on = any(fnmatch(Path(name).name, each) for each in TUNED_ON)
+            return fnmatch(name, pattern) and (tuned_on == self.tuning or not split)
+
+        with zipfile.ZipFile(self.folder / "rooms.zip") as rooms:
+            names = sorted(filter(wanted, rooms.namelist()))
+            return [Path(rooms.extract(name, self.unpacked)) for name in names]
+
+    def _takes(self, patterns: dict[str, str]) -> dict[str, list[Take]]:
+        return {
+            name: [walker(read_capture(path)) for path in self.unpack(pattern)]
+            for name, pattern in patterns.items()
+        }
 
     @cached_property
     def mars(self) -> list[Take]:
@@ -100,10 +129,13 @@ class Recordings:
 
     @cached_property
     def walkers(self) -> dict[str, list[Take]]:
-        def wanted(path: Path) -> bool:
-            return any(fnmatch(path.as_posix(), name) for name in TUNED_ON) == self.tuning
+        return self._takes(WALKERS)
 
-        return {
-            name: [walker(read_capture(p)) for p in sorted(self.unpacked.glob(files)) if wanted(p)]
-            for name, files in WALKERS.items()
-        }
+    @cached_property
+    def exercises(self) -> dict[str, list[Take]]:
+        return self._takes(EXERCISES)
+
+    def named(self, name: str) -> list[Take]:
+        if name == "MARS":
+            return self.mars
+        return (self.walkers if name in WALKERS else self.exercises)[name]

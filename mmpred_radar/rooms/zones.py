@@ -12,6 +12,7 @@ from mmpred_models.forecast import Forecast
 
 Span = tuple[float, float]
 ANY_HEIGHT = (-math.inf, math.inf)
+WARNING_PROBABILITY = 0.3
 
 
 class Entry(NamedTuple):
@@ -19,6 +20,11 @@ class Entry(NamedTuple):
     """That any joint is in the zone at some moment within the horizon."""
     in_s: float | None
     """The median time to it, among the futures that enter: 0 if inside now, None if none does."""
+
+    @property
+    def warning(self) -> bool:
+        """Whether an entry is likely enough to act on."""
+        return self.probability >= WARNING_PROBABILITY
 
 
 @dataclass(frozen=True)
