@@ -12,6 +12,7 @@ history: auto         # The past poses: coarse or refined (from radar), truth, o
 supplied_poses: null  # A table of poses, for `history: supplied`.
 samples: auto         # Futures for each window: 10, or 50 on motion capture.
 left_out: null        # A subject to keep out of training, and score as a new person.
+left_out_actions: null  # Movements to keep out likewise, such as [squat, side_lunge].
 init_from: null       # A model folder to fine-tune.
 seed: 0
 device: auto          # cpu or cuda

@@ -47,6 +47,20 @@ class Sensor:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Seen:
+    """The recordings of one dataset that trained, validated or calibrated something.
+
+    None among the subjects or actions stands for recordings that do not say, and so may be of any.
+    """
+
+    dataset: str
+    subjects: list[str | None]
+    actions: list[str | None]
+    without: list[str] = field(default_factory=list)
+    """Subjects who are known not to be among the unnamed."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Source:
     """A dataset, and the statistics of its training windows."""
 
@@ -58,6 +72,8 @@ class Source:
     mean_pose: list[list[float]]
     plausible: list[list[float]]
     """The ranges of real motion: see `plausibility`."""
+    seen: list[Seen] = field(default_factory=list)
+    """With what the models that it started from saw. Empty if the model is older than this."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,10 +106,12 @@ class DataSpec(Shapes):
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        sensor = fields["sensor"]
+        sensor, source = fields["sensor"], fields["source"]
         nested: dict[str, Any] = {
             "skeleton": Skeleton(**{key: tuple(each) for key, each in fields["skeleton"].items()}),
             "sensor": Sensor(**sensor | {"finding": Finding(**sensor.get("finding", {}))}),
-            "source": Source(**fields["source"]),
+            "source": Source(
+                **source | {"seen": [Seen(**each) for each in source.get("seen", [])]}
+            ),
         }
         return cls(**fields | nested)

@@ -136,8 +136,8 @@ def evaluate(
     data = ", ".join(dict.fromkeys([provenance.dataset, *provenance.marks, *damage.marks]))
     overall: dict[str, Any] = {"dataset": data}
     tables, groups = [], {}
-    # The last split is the one that is plotted: test before validation, a new person before both.
-    wanted = [new + split for new in ("", NEW) for split in sorted(set(settings["splits"]))[::-1]]
+    # The last split is the one that is plotted: test before validation, what is new before both.
+    wanted = [new + split for new in NEW for split in sorted(set(settings["splits"]))[::-1]]
     for split in filter(by_split.__contains__, wanted):
         windows = by_split[split].reset_index(drop=True)
         scores, horizon = scorer.score(starts[split])

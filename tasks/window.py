@@ -20,6 +20,7 @@ from mmpred_models.spec import DataSpec
 from mmpred_radar.arrays import Array
 from tasks.data.frames import Frame, FrameTable, write_frames
 from tasks.data.recordings import SPLITS
+from tasks.data.seen import FINE_TUNED, check_unseen, seen_by, seen_in
 from tasks.data.sliding import (
     WindowSettings,
     balancing_weights,
@@ -27,7 +28,7 @@ from tasks.data.sliding import (
     lively,
     slide,
 )
-from tasks.data.splits import NEW, leave_out
+from tasks.data.splits import NEW, check_actions_are_known, leave_out, left_out_mark
 from tasks.data.supplied import on_rows
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.initial import initial_spec
@@ -69,9 +70,10 @@ def with_motion_measured(spec: DataSpec, poses: Array, starts: pd.Series) -> Dat
 
 def fine_tuning(spec: DataSpec, initial: DataSpec) -> DataSpec:
     """Poses are learned relative to the mean pose. Where clouds lie belongs to the new radar."""
-    mark = f"fine-tuned from a model of {' and '.join([initial.dataset, *initial.marks])}"
+    marks = [*spec.marks, FINE_TUNED + " and ".join([initial.dataset, *initial.marks])]
+    seen = [*seen_by(initial), *seen_by(spec)]
     spec = replace(spec, sway_m=initial.sway_m)
-    return spec.with_source(mean_pose=initial.source.mean_pose, marks=[*spec.marks, mark])
+    return spec.with_source(mean_pose=initial.source.mean_pose, marks=marks, seen=seen)
 
 
 def counted(
@@ -79,7 +81,7 @@ def counted(
 ) -> dict[str, int]:
     """The windows in each split. None of them may be empty."""
     counts: dict[str, int] = {split: int((windows["split"] == split).sum()) for split in SPLITS}
-    if (segments["split"] == (new_test := f"{NEW}test")).any():
+    for new_test in filter(set(segments["split"]).__contains__, (f"{new}test" for new in NEW[1:])):
         counts[new_test] = int((windows["split"] == new_test).sum())
         counts = {split: count for split, count in counts.items() if count or split != "test"}
     for split in (split for split, count in counts.items() if not count):
@@ -120,11 +122,14 @@ def write_summary(folder: Path, counts: dict[str, int], dropped: int, held: int 
 def window(stage: Stage) -> None:
     sliding = WindowSettings(**stage.settings["windows"])
     clouds, left_out = stage.settings["clouds"], stage.settings["left_out"]
+    actions = stage.settings["left_out_actions"] or []
     spec = bare_spec(json.loads((INGESTED / "dataset.json").read_bytes()), sliding, clouds)
-    used = segments = pd.read_parquet(INGESTED / "segments.parquet")
-    if left_out:
-        used = leave_out(segments, left_out)
-        spec = spec.with_source(marks=[*spec.marks, f"{left_out} left out"])
+    segments = pd.read_parquet(INGESTED / "segments.parquet")
+    used = leave_out(segments, left_out, actions)
+    if actions:
+        check_actions_are_known(used)
+    marks = map(left_out_mark, dict.fromkeys(filter(None, [left_out, *actions])))
+    spec = spec.with_source(marks=[*spec.marks, *marks], seen=[seen_in(spec.dataset, used)])
     frames = FrameTable(INGESTED / "frames")
     poses = frames.poses()
     pelvises = poses[:, 0].copy()
@@ -147,6 +152,7 @@ def window(stage: Stage) -> None:
         home = usual_centre(FrameTable(out / "shards"), training, spec)
         spec = spec.with_source(home=home).with_sensor(has_doppler=frames.has_doppler())
     if initial := initial_spec():
+        check_unseen(seen_by(initial), "the model in init_from", spec.dataset, left_out, actions)
         spec = fine_tuning(spec, initial)
     write_summary(out, counts, dropped, held if len(supplied) else None)
     if len(supplied):

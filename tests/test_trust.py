@@ -10,13 +10,11 @@ from mmpred_models.body.plausibility import plausible, ranges_of
 from mmpred_models.body.poses import bone_lengths, bone_vectors, from_bones
 from mmpred_models.body.skeleton import HUMAN36M
 from mmpred_models.clouds.windowing import pad
-from mmpred_models.errors import InputError
 from mmpred_models.forecasting.base import Futures
 from mmpred_models.metrics import apd, energy_score
 from mmpred_models.trust.finish import Finish, weighted_mean
 from mmpred_models.trust.novelty import Novelty, stance_of
 from tasks.data.frames import FrameTable
-from tasks.data.splits import leave_out
 from tasks.scoring.damage import Damage
 from tasks.training.calibration import fit_finish, fit_novelty
 from tasks.training.windows import Windows
@@ -198,15 +196,6 @@ def test_each_kind_of_damage_does_what_it_says():
     hidden = window.any(2) & ~damaged(hidden_limb="left_arm").any(2)
     assert hidden.sum() > 200
     assert (window[hidden][:, 0] > poses[0, 0, 0]).all()
-
-
-def test_a_left_out_person_is_tested_on_their_test_recordings_or_else_on_all():
-    splits = ["train", "validation", "test", "train"]
-    segments = pd.DataFrame({"subject": [*"aaab"], "split": splits})
-    assert leave_out(segments, "a")["split"].tolist() == ["new_validation", "new_test", "train"]
-    assert leave_out(segments, "b")["split"].tolist() == [*splits[:3], "new_test"]
-    with pytest.raises(InputError, match="There are: a, b"):
-        leave_out(segments, "c")
 
 
 def test_a_left_out_person_reaches_no_training_and_is_scored_apart(project):

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from collections.abc import Iterator
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -13,8 +15,9 @@ from mmpred_models.spec import DataSpec
 from mmpred_radar.captures.fitness import lift_m
 from mmpred_radar.captures.radar import Radar
 from tasks.data.frames import Frame, FrameTable, write_frames
+from tasks.data.seen import Group, has_seen, seen_by
 from tasks.data.sliding import WindowSettings, lively, slide
-from tasks.data.splits import NEW, leave_out
+from tasks.data.splits import leave_out, left_out_mark, plain_splits
 from tasks.scoring.provenance import Provenance
 from tasks.settings.variant import FROM_RADAR
 from tasks.training.windows import WINDOWS
@@ -33,10 +36,25 @@ def _may_have_trained(spec: DataSpec) -> bool:
     return alike and data["dataset"] == spec.dataset
 
 
+def _left_out(segments: pd.DataFrame, group: str, spec: DataSpec) -> list[str]:
+    names = segments[group].dropna().unique() if _may_have_trained(spec) else []
+    return [name for name in names if left_out_mark(name) in spec.marks]
+
+
+def _not_new(spec: DataSpec) -> Iterator[str]:
+    """Marks for what was left out of the model's last training, but not of an earlier one."""
+    segments = pd.read_parquet(INGESTED / "segments.parquet")
+    for group in get_args(Group):
+        for name in _left_out(segments, group, spec):
+            if (found := has_seen(seen_by(spec), spec.dataset, group, name)) is not False:
+                yield f"{name} {'is not' if found else 'may not be'} new to the model"
+
+
 def provenance(asked: Request, spec: DataSpec) -> Provenance:
     marks, met = _described()["marks"], _may_have_trained(spec)
     model_data = " and ".join(dict.fromkeys([spec.dataset, *spec.marks]))
     marks += spec.marks if met else [f"model trained on {model_data}"]
+    marks += _not_new(spec)
     expects_doppler = asked.settings["history"] in FROM_RADAR and spec.sensor.has_doppler
     if expects_doppler and not FrameTable(INGESTED / "frames").has_doppler():
         marks.append("without the Doppler that the model needs")
@@ -59,13 +77,11 @@ def level_with_model(spec: DataSpec) -> None:
 
 
 def _in_splits(segments: pd.DataFrame, asked: Request, spec: DataSpec) -> pd.DataFrame:
-    """Whoever was left out of the model's training is scored apart, as in its run."""
+    """Whatever was left out of the model's training is scored apart, as in its run."""
     if asked.every_split:
         segments = segments.assign(split="test")
-    for subject in segments["subject"].dropna().unique():
-        if f"{subject} left out" in spec.marks and _may_have_trained(spec):
-            return leave_out(segments, subject)
-    return segments
+    subjects, actions = (_left_out(segments, group, spec) for group in ("subject", "action"))
+    return leave_out(segments, next(iter(subjects), None), actions)
 
 
 def write_windows(asked: Request, spec: DataSpec) -> dict[str, int]:
@@ -77,8 +93,8 @@ def write_windows(asked: Request, spec: DataSpec) -> dict[str, int]:
     windows = lively(every := slide(used, sliding), poses - poses[:, :1], sliding)
 
     wanted = asked.settings["evaluation"]["splits"]
-    if not windows["split"].str.removeprefix(NEW).isin(wanted).any():
-        held_out = used["split"].str.removeprefix(NEW).isin(wanted)
+    if not plain_splits(windows["split"]).isin(wanted).any():
+        held_out = plain_splits(used["split"]).isin(wanted)
         raise InputError(
             f"there is no {' or '.join(wanted)} window to score. One needs {sliding.length} "
             f"labelled frames in a row, and the longest such stretch has "

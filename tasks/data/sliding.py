@@ -9,7 +9,7 @@ from mmpred_models.settings.annotations import Amount, Count, Positive, Settings
 from mmpred_models.spec import DataSpec
 from mmpred_radar.arrays import Array
 from tasks.data.recordings import GROUPS, SPLITS
-from tasks.data.splits import NEW
+from tasks.data.splits import plain_splits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +60,7 @@ def slide(segments: pd.DataFrame, settings: WindowSettings) -> pd.DataFrame:
     `rows_before` and `rows_after` say how much more of its segment lies on either side.
     """
     strides = {split: getattr(settings, f"{split}_stride") for split in SPLITS}
-    stride = segments["split"].str.removeprefix(NEW).map(strides)
+    stride = plain_splits(segments["split"]).map(strides)
     counts = ((segments["frames"] - settings.length) // stride + 1).clip(lower=0)
     windows = segments.assign(stride=stride).loc[segments.index.repeat(counts)]
     offset = windows.groupby(level=0).cumcount() * windows["stride"]

@@ -1,6 +1,6 @@
 """Choosing what to hold out, beyond what a dataset says."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import TypeVar
 
@@ -12,8 +12,9 @@ from tasks.data.recordings import Split
 
 HELD_OUT_SHARE = 0.15
 TRAINED_ON_VALIDATION = "validation trained on"
-NEW = "new_"
-"""Before a split's name, marks the part of it that shows the left-out person."""
+NEW = ("", "new_", "new_action_", "new_both_")
+"""Before a split's name, marks the part of it that shows nothing left out, the left-out person, a
+left-out action, or both."""
 Unit = TypeVar("Unit", int, str, tuple[int, int])
 
 
@@ -48,17 +49,47 @@ def named_splits(
     return splits
 
 
-def leave_out(segments: pd.DataFrame, subject: str) -> pd.DataFrame:
-    """`subject` leaves training and validation, and is scored apart as a new person.
+def plain_splits(splits: pd.Series) -> pd.Series:
+    """Train, validation or test, whatever is new in them."""
+    return splits.str.replace(r"^.*_", "", regex=True)
 
-    Their training recordings are dropped, unless they have no others to be tested on.
+
+def left_out_mark(name: str) -> str:
+    return f"{name} left out"
+
+
+def _showing(segments: pd.DataFrame, group: str, name: str, setting: str) -> pd.Series:
+    if not (found := segments[group] == name).any():
+        names = sorted(segments[group].dropna().unique())
+        known = f"There are: {', '.join(names)}" if names else "This dataset names none."
+        raise InputError(f"{setting} names {name!r}, which is no {group}. {known}")
+    return found
+
+
+def leave_out(
+    segments: pd.DataFrame, subject: str | None, actions: Sequence[str] = ()
+) -> pd.DataFrame:
+    """`subject` and `actions` leave training and validation, and are scored apart, as new.
+
+    The training recordings of each are dropped, unless it has no others to be tested on.
     """
-    theirs, subjects = segments["subject"] == subject, sorted(segments["subject"].dropna().unique())
-    if not theirs.any():
-        known = f"There are: {', '.join(subjects)}" if subjects else "This dataset names none."
-        raise InputError(f"left_out is {subject!r}, which is no subject. {known}")
+    theirs = [_showing(segments, "subject", subject, "left_out")] if subject else []
+    theirs += [_showing(segments, "action", each, "left_out_actions") for each in actions]
     split = segments["split"].copy()
-    if not (split[theirs] == "test").any():
-        split[theirs] = "test"
-    split[theirs] = NEW + split[theirs]
-    return segments.assign(split=split)[split != f"{NEW}train"]
+    for rows in theirs:
+        if not (segments["split"][rows] == "test").any():
+            split[rows] = "test"
+    kind = segments["subject"].isin([subject] if subject else []).astype(int)
+    kind += 2 * segments["action"].isin(actions) if actions else 0
+    dropped = (kind > 0) & (split == "train")
+    return segments.assign(split=kind.map(dict(enumerate(NEW))) + split)[~dropped]
+
+
+def check_actions_are_known(segments: pd.DataFrame) -> None:
+    """Where they are not, one that is to be left out could be trained on."""
+    learnt_from = segments["split"].isin(["train", "validation"])
+    if len(unknown := segments["recording"][learnt_from & segments["action"].isna()]):
+        raise InputError(
+            f"left_out_actions cannot be kept out of training: the action in {unknown.iloc[0]} "
+            "is unknown. Use only recordings whose actions are known."
+        )

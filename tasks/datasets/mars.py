@@ -12,6 +12,7 @@ from mmpred_models.settings.annotations import Size
 from mmpred_radar.arrays import runs
 from mmpred_radar.captures.tables import read_columns
 from tasks.data.joints import KINECT
+from tasks.data.mars_movements import families
 from tasks.data.raw import RawFile
 from tasks.data.recordings import BaseReader, Segment, Split
 
@@ -72,7 +73,11 @@ class Reader(BaseReader):
             )
         numbers = np.array([radar[frame.start, 0] for frame in frames], int)
         # Lost frames have no label either, so every step other than 1 ends a segment.
-        for stretch in runs(numbers - np.arange(len(numbers))):
+        stretches = runs(numbers - np.arange(len(numbers)))
+        actions = families(subject, part, stretches)
+        if None in actions:
+            self.notes["frames of an unknown movement"] += len(frames)
+        for stretch, action in zip(stretches, actions, strict=True):
             pieces: dict[Split, slice] = {PARTS[part]: stretch}
             if self.adapting and part == "validate":
                 cut = stretch.stop - int(HELD_BACK_SHARE * (stretch.stop - stretch.start))
@@ -90,4 +95,5 @@ class Reader(BaseReader):
                         clouds=[radar[frame, 1:] for frame in frames[piece]],
                         poses=poses[piece],
                         subject=f"subject{subject}",
+                        action=action,
                     )

@@ -78,6 +78,10 @@ SPLIT_NAMES = {
     "test": "test",
     "new_validation": "new person, validation",
     "new_test": "new person, test",
+    "new_action_validation": "new movement, validation",
+    "new_action_test": "new movement, test",
+    "new_both_validation": "new person and movement, validation",
+    "new_both_test": "new person and movement, test",
 }
 TRAINED_PARTS = {
     "pose": ("TPR regressor", "MPJPE (mm)"),

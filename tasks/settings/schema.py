@@ -71,6 +71,7 @@ def whole_schema() -> Schema:
         "history": _one_of(["coarse", "refined", "truth", "supplied"], "refined"),
         "supplied_poses": Setting(str | None, None),
         "left_out": Setting(str | None, None),
+        "left_out_actions": Setting(list[str] | None, None),
         "samples": Setting(Annotated[int, Between(1, MAX_SAMPLES)], 10),
         "init_from": Setting(str | None, None),
         "seed": Setting(Annotated[int, Between(0, 2**31)], 0),

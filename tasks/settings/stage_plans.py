@@ -48,7 +48,7 @@ def stage_settings(params: Settings) -> dict[str, Settings]:
     scoring = pick(params, "seed", "device", "samples")
     return {
         "ingest": {"dataset": params["dataset"], "reader": reader_settings(dataset)},
-        "window": pick(dataset, "windows", "clouds") | pick(params, "left_out"),
+        "window": pick(dataset, "windows", "clouds") | pick(params, "left_out", "left_out_actions"),
         "train_pose": training("pose"),
         "train_refine": training("refine"),
         "train_fdm": training("fdm"),

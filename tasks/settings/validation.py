@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 from mmpred_models.body.skeleton import HUMAN36M
 from mmpred_models.errors import InputError, SettingsError, naming
 from mmpred_models.model import Model
+from mmpred_models.saving.storage import DESCRIPTION
 from mmpred_models.settings.annotations import Settings
 from mmpred_models.settings.registry import find
 from tasks.data.recordings import READERS, reader_for
+from tasks.data.seen import check_unseen, seen_by
 from tasks.data.sliding import WindowSettings, bare_spec
+from tasks.runtime.workspace import in_project
 from tasks.settings.checks import Problem, block_problems
 from tasks.settings.layers import Key
 from tasks.settings.resolution import Resolution
@@ -58,12 +61,25 @@ def _untrained(params: Settings) -> Model:
     dataset = params["datasets"][name := params["dataset"]]
     with naming(f"datasets.{name}"):
         reader, windows = reader_for(name, dataset), WindowSettings(**dataset["windows"])
-        if params["left_out"] and reader.mixes_subjects:
+        if (params["left_out"] or params["left_out_actions"]) and reader.mixes_subjects:
             raise ValueError(
                 "widening mixes people's movements, so left_out would not be left out. "
                 "Name them under test instead."
             )
     return Model(describe(params, bare_spec(reader.describe(name), windows, dataset["clouds"])))
+
+
+def _check_initial_model(settings: Resolution) -> None:
+    """It must not have seen what is left out. `manifest` names a folder that is no model."""
+    params = settings.values
+    subject, actions = params["left_out"], params["left_out_actions"] or []
+    if (source := params["init_from"]) and (subject or actions):
+        folder = in_project(settings.project, source)
+        if (folder / DESCRIPTION).is_file():
+            seen = seen_by(Model.load(folder).spec)
+            check_unseen(
+                seen, f"the model {source} (init_from)", settings.dataset, subject, actions
+            )
 
 
 def check(settings: Resolution) -> None:
@@ -74,6 +90,7 @@ def check(settings: Resolution) -> None:
 def validate(settings: Resolution) -> Model:
     """Returns the untrained model: some values are wrong only together, and building it tells."""
     check(settings)
+    _check_initial_model(settings)
     params = settings.values
     try:
         return _untrained(params)
