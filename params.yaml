@@ -4,7 +4,7 @@
 # `mmpred settings` prints all that a run would use, and where each came from.
 # `auto` leaves a setting to the dataset, or else to its default.
 
-dataset: simulated  # Or mars, own, mocap, mmfi, mmbody, humaneva, h36m, from data/raw/<dataset>/.
+dataset: simulated  # Or mars, own, mocap, mmpose, mmfi, mmbody, humaneva, h36m: see docs/data.md.
 forecaster: gst     # mmPred. Or rd_diff, humanmac, dlow, belfusion, comusion, tcd, spgsn, mlp.
 preset: null        # A named set of changes, such as quick or paper, or a list. It beats this file.
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mmpred_models.errors import InputError
 from mmpred_models.spec import Seen
-from tasks.data.mars_movements import MOVEMENTS, families
+from tasks.data.mars_movements import MOVEMENTS, movements_of
 from tasks.data.recordings import SPLITS
 from tasks.data.seen import has_seen, seen_by, seen_in
 from tasks.data.splits import check_actions_are_known, leave_out
@@ -60,10 +60,11 @@ def test_mars_movements_are_named_only_where_the_files_fit_the_counts():
         return [slice(sum(lengths[:n]), sum(lengths[: n + 1])) for n in range(len(lengths))]
 
     names, (first, second, *rest) = ([each[n] for each in MOVEMENTS[3]] for n in (0, 3))
-    assert families(3, "test", stretches(7, first - 7, second, *rest)) == ["arms", *names]
+    found = movements_of(3, "test", stretches(7, first - 7, second, *rest))
+    assert found == [(0, "arms"), *enumerate(names)]
     for wrong in ((first + 1, second - 1, *rest), (first, second, *rest, 5), (first,)):
-        assert set(families(3, "test", stretches(*wrong))) == {None}
-    assert families(1, "test", stretches(9)) == [None]
+        assert movements_of(3, "test", stretches(*wrong)) is None
+    assert movements_of(1, "test", stretches(9)) is None
 
 
 def test_the_new_movement_benchmark_has_its_published_windows(tmp_path):

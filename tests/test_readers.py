@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import simulate
+from helpers import real_data, simulate
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -209,3 +209,16 @@ def test_frames_come_back_whole_across_shards(tmp_path, monkeypatch):
         table.windows([20, 3], 9).reshape(18, -1, 5), pad(clouds[20:29] + clouds[3:12])
     )
     assert pd.read_parquet(tmp_path / "frames")["x"].map(len).tolist() == list(map(len, clouds))
+
+
+def test_a_minute_of_mars_is_shared_among_the_movements(tmp_path, monkeypatch):
+    (tmp_path / "data/raw").mkdir(parents=True)
+    (tmp_path / "data/raw/mars").symlink_to(real_data("MARS-main.zip"))
+    monkeypatch.chdir(tmp_path)
+    reader, files = open_dataset("mars", {"subjects": [2], "train_on": "validate", "seconds": 60})
+    labelled = [each for each in reader.segments(files) if each.split != "test"]
+    frames = [each.first_frame + n for each in labelled for n in range(len(each.poses))]
+    assert len(frames) == 600
+    for split in ("train", "validation"):
+        long_enough = [each for each in labelled if each.split == split and len(each.poses) >= 19]
+        assert len({each.action for each in long_enough}) == 5

@@ -11,6 +11,8 @@ KINECT = (
     *("ShoulderLeft", "ElbowLeft", "WristLeft"),
     *("ShoulderRight", "ElbowRight", "WristRight"),
 )
+KINECT_INDICES = [0, 16, 17, 18, 12, 13, 14, 1, 20, 2, 3, 4, 5, 6, 8, 9, 10]
+"""The same joints, among Kinect v2's 25."""
 SMPL_X = [0, 2, 5, 8, 1, 4, 7, 6, 12, 15, 24, 16, 18, 20, 17, 19, 21]
 _HUMAN36M_SHORT = (
     *("Hip", "RHip", "RKnee", "RFoot", "LHip", "LKnee", "LFoot", "Spine", "Thorax", "Neck/Nose"),

@@ -1,6 +1,7 @@
 """Which movement each frame of MARS shows. Its files hold them in order, without naming them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,11 +46,16 @@ MOVEMENTS = {
 """By subject: each movement's family, shared with its mirror image, and its frames in each part."""
 
 
-def families(subject: int, part: str, stretches: Sequence[slice]) -> list[str | None]:
-    """Of each unbroken stretch of a file's frames. None for all if they do not fit the counts."""
-    movements = MOVEMENTS.get(subject, ())
-    ends = np.cumsum([frames[PARTS.index(part)] for _, *frames in movements])
+class Movement(NamedTuple):
+    number: int
+    family: str
+
+
+def movements_of(subject: int, part: str, stretches: Sequence[slice]) -> list[Movement] | None:
+    """That of each unbroken stretch of a file's frames. None if they do not fit the counts."""
+    listed = MOVEMENTS.get(subject, ())
+    ends = np.cumsum([frames[PARTS.index(part)] for _, *frames in listed])
     stops = [stretch.stop for stretch in stretches]
-    if not movements or stops[-1:] != [ends[-1]] or not np.isin(ends, stops).all():
-        return [None] * len(stretches)
-    return [movements[index][0] for index in np.searchsorted(ends, stops)]
+    if not listed or stops[-1:] != [ends[-1]] or not np.isin(ends, stops).all():
+        return None
+    return [Movement(number, listed[number][0]) for number in np.searchsorted(ends, stops).tolist()]

@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 
 from mmpred_models.errors import InputError
-from mmpred_models.settings.annotations import Size
+from mmpred_models.settings.annotations import Positive, Size
 from mmpred_radar.arrays import runs
 from mmpred_radar.captures.tables import read_columns
 from tasks.data.joints import KINECT
-from tasks.data.mars_movements import families
+from tasks.data.mars_movements import Movement, movements_of
 from tasks.data.raw import RawFile
 from tasks.data.recordings import BaseReader, Segment, Split
 
@@ -21,12 +21,14 @@ PARTS: dict[str, Split] = {"train": "train", "validate": "validation", "test": "
 RADAR_COLUMNS = ("Frame #", "X", "Y", "Z", "Doppler", "Intensity")
 POSE_COLUMNS = [f"{joint}_{axis}" for joint in KINECT for axis in "XYZ"]
 HELD_BACK_SHARE = 0.2
+WINDOW_FRAMES = 19
 
 
 class Reader(BaseReader):
     """With `train_on: validate`, the validate files alone are trained on, for fine-tuning.
 
-    The end of each of their movements is then held back to choose the checkpoint.
+    The end of each of their movements is then held back to choose the checkpoint. `seconds` cuts
+    each subject's labels, those held back included, down to that long.
     """
 
     period_s = 0.1
@@ -38,9 +40,13 @@ class Reader(BaseReader):
         *,
         subjects: Sequence[Size] = (2, 3, 4),
         train_on: Literal["train", "validate"] = "train",
+        seconds: Positive | None = None,
     ) -> None:
         super().__init__()
         self.subjects, self.adapting = sorted(set(subjects)), train_on == "validate"
+        self.seconds = seconds
+        if seconds and not self.adapting:
+            raise ValueError("seconds is for fine-tuning, so it needs train_on: validate")
 
     def select(self, path: str) -> str | None:
         match = FILE.search(path.lower())
@@ -74,26 +80,50 @@ class Reader(BaseReader):
         numbers = np.array([radar[frame.start, 0] for frame in frames], int)
         # Lost frames have no label either, so every step other than 1 ends a segment.
         stretches = runs(numbers - np.arange(len(numbers)))
-        actions = families(subject, part, stretches)
-        if None in actions:
+        movements = movements_of(subject, part, stretches)
+        if not movements:
             self.notes["frames of an unknown movement"] += len(frames)
-        for stretch, action in zip(stretches, actions, strict=True):
-            pieces: dict[Split, slice] = {PARTS[part]: stretch}
-            if self.adapting and part == "validate":
-                cut = stretch.stop - int(HELD_BACK_SHARE * (stretch.stop - stretch.start))
-                pieces = {
-                    "train": slice(stretch.start, cut),
-                    "validation": slice(cut, stretch.stop),
-                }
-            for split, piece in pieces.items():
-                if piece.start < piece.stop:
-                    yield Segment(
-                        recording=f"subject{subject}/{part}",
-                        source=f"{radar_file} with {pose_file}",
-                        split=split,
-                        first_frame=int(numbers[piece.start]),
-                        clouds=[radar[frame, 1:] for frame in frames[piece]],
-                        poses=poses[piece],
-                        subject=f"subject{subject}",
-                        action=action,
-                    )
+        pieces = [(index, PARTS[part], stretch) for index, stretch in enumerate(stretches)]
+        if self.adapting and part == "validate":
+            if self.seconds and not movements:
+                raise InputError(
+                    f"datasets.mars.seconds is shared among the movements, but those in "
+                    f"{radar_file} are unknown"
+                )
+            pieces = [*self._for_fine_tuning(stretches, movements or [])]
+        for index, split, piece in pieces:
+            if piece.start < piece.stop:
+                yield Segment(
+                    recording=f"subject{subject}/{part}",
+                    source=f"{radar_file} with {pose_file}",
+                    split=split,
+                    first_frame=int(numbers[piece.start]),
+                    clouds=[radar[frame, 1:] for frame in frames[piece]],
+                    poses=poses[piece],
+                    subject=f"subject{subject}",
+                    action=movements[index].family if movements else None,
+                )
+
+    def _for_fine_tuning(
+        self, stretches: list[slice], movements: list[Movement]
+    ) -> Iterator[tuple[int, Split, slice]]:
+        """Pieces of the stretches, each with its stretch's index and its split."""
+        lengths = [stretch.stop - stretch.start for stretch in stretches]
+        if self.seconds:
+            lengths = _shared_out(round(self.seconds / self.period_s), lengths, movements)
+        for index, (stretch, length) in enumerate(zip(stretches, lengths, strict=True)):
+            held = int(HELD_BACK_SHARE * length)
+            if self.seconds:
+                held = max(held, WINDOW_FRAMES) if length >= 2 * WINDOW_FRAMES else 0
+            end = stretch.start + length
+            yield index, "train", slice(stretch.start, end - held)
+            yield index, "validation", slice(end - held, end)
+
+
+def _shared_out(frames: int, lengths: list[int], movements: list[Movement]) -> list[int]:
+    """How much of each stretch to take: the same of each movement, from its longest stretches."""
+    left, taken = dict.fromkeys(movements, frames // len(set(movements))), [0] * len(lengths)
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        taken[index] = min(lengths[index], left[movements[index]])
+        left[movements[index]] -= taken[index]
+    return taken
