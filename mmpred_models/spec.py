@@ -41,6 +41,8 @@ class Sensor:
     """Above the floor, where the dataset says."""
     has_doppler: bool = True
     """Whether any training point had a Doppler speed."""
+    any_radar: bool = False
+    """Whether the model learnt from many radars and places, so that it expects none of them."""
     crop_m: float | None = None
     recentre_beyond_m: float = 0.0
     finding: Finding = field(default_factory=Finding)
