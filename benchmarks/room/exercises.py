@@ -62,7 +62,7 @@ def sit_and_stand(forecaster: Forecaster, data: Recordings) -> Rows:
             poses.append(forecast.history[0, -1])
             own = np.concatenate((moment.people[0].clouds or [])[-3:])
             top = np.percentile(own[:, 2], 90) if len(own) else np.nan
-            heights = np.add([top, people[0].position[2]], capture.radar.height_m)
+            heights = np.array([top, people[0].position[2]]) + capture.radar.height_m
             figures.append([index * capture.radar.period_s, *heights])
     table = np.column_stack([figures, Postures(forecaster, np.array(poses)).drop_m])
     shown = table[:: round(SHOWN_S / forecaster.spec.period_s)]

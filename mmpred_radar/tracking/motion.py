@@ -44,6 +44,12 @@ class Motion:
     def speed_m_s(self) -> float:
         return math.hypot(self.state[2], self.state[3])
 
+    @property
+    def across_m_s(self) -> float:
+        """The speed across the line of sight."""
+        x, y, along_x, along_y = self.state
+        return float(abs(x * along_y - y * along_x)) / max(0.1, math.hypot(x, y))
+
     def place_before(self, seconds: float) -> Array:
         return self.place - seconds * self.velocity
 

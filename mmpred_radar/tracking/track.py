@@ -27,6 +27,8 @@ MOST_CREDIT = 3.0
 SURE_S = 2.0
 QUIET_S = 0.5
 STOPPED_M_S = 0.4
+CROSSING_M_S, CROSSING_POINTS = 0.25, 0.5
+"""Doppler misses movement across the line of sight, so still points that travel are moving too."""
 HAUNT_M, HAUNT_MEMORY_S = 0.6, 2.0
 """Someone this near to where they have lately been is moving on the spot, not leaving."""
 LOST_S = 1.5
@@ -117,6 +119,10 @@ class Track:
             self.quiet_s, self.stopped = 0.0, False
             self.moved_s += seconds
             self.credit_s += seconds * seen.moving / max(source, seen.moving / MOST_CREDIT)
+            return
+        crossing = motion.across_m_s > CROSSING_M_S and seen.points - seen.moving >= CROSSING_POINTS
+        if crossing and self.id and (self.sure or seen.points >= GHOST_SHARE * source):
+            self.quiet_s, self.stopped = 0.0, False
             return
         self.quiet_s += seconds
         self.stopped = self.stopped or self.on_the_spot or motion.speed_m_s < STOPPED_M_S
