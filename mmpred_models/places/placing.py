@@ -5,14 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from mmpred_models.places.course import course_of_clouds, course_of_poses
 from mmpred_models.places.learnt import LearntPlaces
-from mmpred_models.places.straight import (
-    Course,
-    Places,
-    continued,
-    course_of_clouds,
-    course_of_poses,
-)
+from mmpred_models.places.straight import Course, Places, continued
 from mmpred_models.settings.annotations import Settings
 from mmpred_models.spec import DataSpec
 
@@ -47,9 +42,9 @@ class Placing(nn.Module):
     ) -> Places:
         period_s = self.spec.period_s
         if read.shape[-1] == 3:
-            return continued(course, *poses, period_s)._replace(position=read[:, :, 0])
+            return continued(torch, course, *poses, period_s)._replace(position=read[:, :, 0])
         if self.learnt is None:
-            return continued(course, *poses, period_s)
+            return continued(torch, course, *poses, period_s)
         middle, inputs = self.learnt.read(read, poses.history)
         inputs = self.learnt.standardised(inputs)
         position, path = self.learnt(middle, inputs, poses.history, poses.futures)
@@ -57,5 +52,5 @@ class Placing(nn.Module):
         known = familiar | (course.velocity.norm(dim=1) < TRAVELLING_M_S)
         if not torch.compiler.is_exporting() and known.all():
             return learnt
-        pairs = zip(learnt, continued(course, *poses, period_s), strict=True)
+        pairs = zip(learnt, continued(torch, course, *poses, period_s), strict=True)
         return Places(*(a.where(known.view(-1, *[1] * (a.ndim - 1)), b) for a, b in pairs))

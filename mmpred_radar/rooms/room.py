@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
 from mmpred_models.arguments import frame_number, one_frame
@@ -169,11 +168,9 @@ class Room:
         return [forecast.window(index) for index in range(len(people))]
 
     def _continued(self, forecast: Forecast, places: Array, velocities: Array) -> Forecast:
-        course = Course(torch.tensor(places).float(), torch.tensor(velocities).float())
-        arrays = forecast.history, forecast.futures, forecast.weights
-        history, futures, weights = map(torch.from_numpy, arrays)
-        found = continued(course, history, futures, weights, self.spec.period_s)
-        return replace(forecast, **{name: each.numpy() for name, each in found._asdict().items()})
+        course = Course(places.astype(np.float32), velocities.astype(np.float32))
+        poses = forecast.history, forecast.futures, forecast.weights
+        return replace(forecast, **continued(np, course, *poses, self.spec.period_s)._asdict())
 
     def _held(self, tracked: Tracked) -> Forecast:
         """With no points to read, the last pose that was read is kept."""

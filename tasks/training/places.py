@@ -9,8 +9,8 @@ from torch.nn import functional as F
 from mmpred_models.body.poses import facing, turned
 from mmpred_models.forecasting.base import Futures
 from mmpred_models.model import Model
+from mmpred_models.places.course import course_of_clouds
 from mmpred_models.places.learnt import LearntPlaces
-from mmpred_models.places.straight import course_of_clouds
 from mmpred_models.settings.annotations import Settings
 from mmpred_models.settings.defaults import completed, keywords
 from mmpred_models.trust.finish import weighted_mean
