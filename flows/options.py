@@ -29,7 +29,7 @@ Overrides = Annotated[
 ]
 Name = Annotated[str | None, Option("--name", metavar="NAME", help="The folder under runs/.")]
 
-Model = Annotated[Path, Argument(help="A model folder, such as data/model.")]
+Model = Annotated[Path, Argument(help="A model folder such as data/model, or `general`.")]
 Capture = Annotated[Path, Argument(help="A capture file, or a folder of its pieces.")]
 Samples = Annotated[int, Option(min=1, help="Futures in each forecast.")]
 Seed = Annotated[int, Option(min=0)]

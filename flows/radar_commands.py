@@ -169,3 +169,12 @@ def export(
     from mmpred_radar.commands.onnx_export import export_onnx
 
     export_onnx(model, output, samples, points, places)
+
+
+@app.command()
+def trace(model: options.Model) -> None:
+    """Renew a model's saved graphs, with which it starts sooner."""
+    from mmpred_models.graphs.making import save_graphs
+    from mmpred_models.saving.folder import find_model
+
+    print(save_graphs(find_model(model)))

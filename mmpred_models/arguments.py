@@ -10,12 +10,19 @@ from mmpred_models.clouds.windowing import EMPTY
 from mmpred_models.errors import InputError
 
 PERIODS_S = (0.001, 10.0)
+MAX_SAMPLES = 1000
 
 
 def whole_number(name: str, value: object) -> int:
     if not isinstance(value, Integral) or int(value) < 0:
         raise InputError(f"{name} is {value!r}, but must be an integer, and not negative")
     return int(value)
+
+
+def sample_count(value: object) -> int:
+    if not 1 <= (samples := whole_number("samples", value)) <= MAX_SAMPLES:
+        raise InputError(f"samples is {samples}, but must be from 1 to {MAX_SAMPLES}")
+    return samples
 
 
 def frame_number(value: object) -> int | None:

@@ -1,52 +1,75 @@
 """The public interface: NumPy in, NumPy out."""
 
-from functools import partial
+from functools import cached_property, lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
 
-from mmpred_models.arguments import as_float32, frame_period, numbers, whole_number
+from mmpred_models.arguments import frame_period, numbers, sample_count, whole_number
 from mmpred_models.body.skeleton import LARGEST_POSE_M
 from mmpred_models.clouds.points import MAX_POINTS, POINT_COLUMNS
 from mmpred_models.errors import InputError
 from mmpred_models.forecast import Forecast
-from mmpred_models.layers.packing import pack_linears
-from mmpred_models.model import Model
+from mmpred_models.graphs.running import Graphs
+from mmpred_models.saving.folder import SavedModel, find_model
 from mmpred_models.spec import DataSpec
 from mmpred_models.stream import Stream
 
-# A batch stays within both, so memory does not grow with the number of windows.
-BATCH_FUTURES = 320
-BATCH_POINTS = 200_000
+if TYPE_CHECKING:
+    from mmpred_models.eager import Eager
+    from mmpred_models.model import Model
+
+
+@lru_cache(maxsize=1)
+def _noise(shape: tuple[int, ...], seed: int) -> NDArray[np.float32]:
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+
+def _eager(model: "Model | SavedModel", device: str = "cpu") -> "Eager":
+    """PyTorch takes a second to import, and a model with saved graphs seldom needs it."""
+    from mmpred_models.eager import Eager
+    from mmpred_models.model import Model
+
+    return Eager(Model.of(model) if isinstance(model, SavedModel) else model, device)
 
 
 class Forecaster:
-    def __init__(self, model: Model, device: str = "cpu") -> None:
-        self.model = model.to(device).eval()
-        self.device = torch.device(device)
-        pack_linears(self.model, self.device)
+    """Given a `Model`, it runs that very module in PyTorch. `load` gives a faster one."""
+
+    def __init__(self, model: "Model | SavedModel | Graphs", device: str = "cpu") -> None:
+        self._graphs = model if isinstance(model, Graphs) else None
+        if not isinstance(model, Graphs):
+            self._eager = _eager(model, device)
+        self._source = source = self._graphs or self.model
+        self.spec: DataSpec = source.spec
+        """The skeleton, frame period and window lengths that the model was trained for."""
+        self.takes_radar: bool = source.description["pose"] is not None
+        """If not, the model was trained on true or supplied poses, and takes poses."""
+        self.has_path: bool = source.description.get("places") is not None
+        """Whether it has learnt where poses take the pelvis. If not, paths are straight lines."""
 
     @classmethod
-    def load(cls, folder: str | Path, device: str = "cpu") -> Self:
-        return cls(Model.load(Path(folder)), device)
+    def load(cls, folder: str | Path, device: str = "cpu", *, graphs: bool = True) -> Self:
+        """`general` is the model that comes with mmpred, unless a folder has that name.
+
+        On a CPU it runs as graphs in ONNX Runtime where it can, and otherwise in PyTorch.
+        """
+        saved = SavedModel.read(find_model(folder))
+        fast = graphs and str(device) == "cpu" and find_spec("onnxruntime")
+        return cls(Graphs(saved) if fast else saved, device)
+
+    @cached_property
+    def _eager(self) -> "Eager":
+        assert self._graphs
+        return _eager(self._graphs.saved)
 
     @property
-    def spec(self) -> DataSpec:
-        """The skeleton, frame period and window lengths that the model was trained for."""
-        return self.model.spec
-
-    @property
-    def takes_radar(self) -> bool:
-        """If not, the model was trained on true or supplied poses, and takes poses."""
-        return self.model.branches is not None
-
-    @property
-    def has_path(self) -> bool:
-        """Whether it has learnt where poses take the pelvis. If not, paths are straight lines."""
-        return self.model.placing.learnt is not None
+    def model(self) -> "Model":
+        """In PyTorch. Graphs do not see hooks or changes: for those, use `Forecaster(model)`."""
+        return self._eager.model
 
     def require_radar(self) -> Self:
         if not self.takes_radar:
@@ -66,9 +89,9 @@ class Forecaster:
         Where each window is known to show one person, `crowds=False` saves looking for others.
         """
         radar = self._checked(radar) if self.takes_radar else self._checked_poses(radar)
-        samples = whole_number("samples", samples)
         noise = self.noise(samples, seed)
-        spec, (windows, frames, points, _) = self.spec, radar.shape
+        batches = self._graphs.run(radar, noise, crowds) if self._graphs else None
+        spec, windows, samples = self.spec, len(radar), noise.shape[1]
         forecast = Forecast(
             np.empty((windows, samples, spec.future, spec.joints, 3), np.float32),
             np.empty((windows, spec.history, spec.joints, 3), np.float32),
@@ -80,16 +103,11 @@ class Forecaster:
             np.empty((windows, spec.future), np.float32),
             np.empty(windows, bool),
         )
-        window_points = frames * max(points, spec.points)
-        step = max(1, min(BATCH_FUTURES // samples, BATCH_POINTS // window_points))
-        with torch.inference_mode():
-            for start in range(0, windows, step):
-                rows = slice(start, start + step)
-                batch = torch.from_numpy(as_float32(radar[rows])).to(self.device)
-                for whole, part in zip(
-                    vars(forecast).values(), self.model(batch, noise, crowds), strict=True
-                ):
-                    whole[rows] = part.cpu().numpy()
+        start = 0
+        for fields in batches or self._eager.run(radar, noise, crowds):
+            rows = slice(start, start := start + len(fields[0]))
+            for whole, part in zip(vars(forecast).values(), fields, strict=True):
+                whole[rows] = part
         return forecast
 
     def stream(self, samples: int = 10, seed: int = 0, period_s: float | None = None) -> Stream:
@@ -98,11 +116,10 @@ class Forecaster:
         self.require_radar().noise(samples, seed)  # Bad arguments fail now, not a second later.
         return Stream(partial(self.predict, samples=samples, seed=seed), self.spec, period_s)
 
-    def noise(self, samples: int, seed: int) -> torch.Tensor:
+    def noise(self, samples: int, seed: int) -> NDArray[np.float32]:
         """All of a forecast's randomness. It is the same on every device."""
-        shape = self.model.noise_shape(whole_number("samples", samples))
-        noise = np.random.default_rng(whole_number("seed", seed)).standard_normal(shape, np.float32)
-        return torch.from_numpy(noise).to(self.device)
+        shape = self._source.noise_shape(sample_count(samples))
+        return _noise(shape, whole_number("seed", seed)).copy()
 
     def _checked_poses(self, poses: ArrayLike) -> NDArray[np.floating]:
         poses, spec = numbers("poses", poses), self.spec

@@ -1,11 +1,13 @@
 """The whole model as one module: raw radar frames, or poses, and noise in; futures out."""
 
+from copy import deepcopy
 from pathlib import Path
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 
+from mmpred_models.arguments import sample_count
 from mmpred_models.body.poses import facing, from_pelvis, turned
 from mmpred_models.branches import Branches
 from mmpred_models.clouds.centring import someone_moves
@@ -15,23 +17,15 @@ from mmpred_models.evidence import Evidence
 from mmpred_models.forecasting.base import Futures
 from mmpred_models.places.placing import Placing, Poses
 from mmpred_models.saving import format1
-from mmpred_models.saving.description import FORMAT, PARTS, for_inference
-from mmpred_models.saving.storage import (
-    DESCRIPTION,
-    WEIGHTS,
-    load_weights,
-    read_description,
-    read_tensors,
-    write_network,
-)
+from mmpred_models.saving.description import PARTS, for_inference
+from mmpred_models.saving.folder import DESCRIPTION, SavedModel
+from mmpred_models.saving.storage import load_weights, write_network
 from mmpred_models.settings.annotations import Settings
 from mmpred_models.settings.defaults import completed_block
 from mmpred_models.settings.registry import FORECASTERS, SAMPLERS, build
 from mmpred_models.spec import DataSpec
 from mmpred_models.trust.familiar import Familiar
 from mmpred_models.trust.finish import Finish
-
-MAX_SAMPLES = 1000
 
 
 class Model(nn.Module):
@@ -71,18 +65,14 @@ class Model(nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        description = read_description(folder)
-        version = description.get("format") if isinstance(description, dict) else None
-        if not isinstance(version, int):
-            raise InputError(f"{folder} is not an exported model. A run exports to data/model.")
-        if version > FORMAT:
-            raise InputError(
-                f"{folder} has model format {version}, and this mmpred reads up to {FORMAT}. "
-                "Upgrade mmpred."
-            )
-        weights = read_tensors(folder / WEIGHTS)
+        return cls.of(SavedModel.read(folder))
+
+    @classmethod
+    def of(cls, saved: SavedModel) -> Self:
+        folder, description = saved.folder, deepcopy(saved.description)
+        weights = {name: torch.from_numpy(array) for name, array in saved.weights.items()}
         try:
-            if version == 1:
+            if description["format"] == 1:
                 description, weights = format1.migrated(description, weights)
             # Initial weights are random, and loading should not disturb the caller's generator.
             with torch.random.fork_rng(devices=[]):
@@ -116,9 +106,7 @@ class Model(nn.Module):
         return {name: part for name, part in named.items() if name in PARTS}
 
     def noise_shape(self, samples: int) -> tuple[int, ...]:
-        if not 1 <= samples <= MAX_SAMPLES:
-            raise InputError(f"samples is {samples}, but must be from 1 to {MAX_SAMPLES}")
-        return self.noise_layout.shape(samples)
+        return self.noise_layout.shape(sample_count(samples))
 
     def draw(self, evidence: Evidence, noise: Tensor) -> Futures:
         named = self.noise_layout.named(noise)
@@ -126,19 +114,25 @@ class Model(nn.Module):
             return self.sampler(self.forecaster.decoder(evidence), evidence, named)
         return self.forecaster(evidence, named)
 
-    def _observe(self, inputs: Tensor, crowds: bool) -> tuple[Evidence, Tensor, Tensor]:
-        """The evidence, whether anyone is seen, and what was read: cropped clouds, or the poses."""
-        if self.branches is None:
-            seen = inputs.new_ones(len(inputs), dtype=torch.bool)
-            return Evidence(from_pelvis(inputs)), seen, inputs
+    def crop(self, radar: Tensor, crowds: bool) -> Tensor:
+        """Raw windows (batch, frames, any points, 5) -> the clouds that the networks read."""
         if not self.spec.sensor.has_doppler:
-            inputs = inputs * inputs.new_tensor([1, 1, 1, 0, 1])
-        clouds = crop_and_pad(inputs, self.spec.points, self.spec.sensor, crowds=crowds)
-        return self.branches(clouds), someone_moves(clouds, self.spec.sensor), clouds
+            radar = radar * radar.new_tensor([1, 1, 1, 0, 1])
+        return crop_and_pad(radar, self.spec.points, self.spec.sensor, crowds=crowds)
 
     def forward(self, inputs: Tensor, noise: Tensor, crowds: bool = True) -> tuple[Tensor, ...]:
         """A batch of windows, and noise of `noise_shape` -> a `Forecast`'s fields."""
-        evidence, seen, read = self._observe(inputs, crowds)
+        return self.forecast(inputs if self.branches is None else self.crop(inputs, crowds), noise)
+
+    def _observe(self, read: Tensor) -> tuple[Evidence, Tensor]:
+        """The evidence, and whether anyone is seen."""
+        if self.branches is None:
+            return Evidence(from_pelvis(read)), read.new_ones(len(read), dtype=torch.bool)
+        return self.branches(read), someone_moves(read, self.spec.sensor)
+
+    def forecast(self, read: Tensor, noise: Tensor) -> tuple[Tensor, ...]:
+        """As `forward`, from cropped clouds or from poses."""
+        evidence, seen = self._observe(read)
         history = evidence.history
         turn = facing(history, self.spec.skeleton) if self.spec.face_forward else None
         if turn is not None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 
 from mmpred_models.forecasting.base import BaseSampler, Futures
+from mmpred_models.graphs.making import save_graphs
 from mmpred_models.model import Model
 from mmpred_models.saving.description import PARTS, description_of
 from mmpred_models.saving.storage import read_description, read_weights
@@ -75,6 +76,7 @@ def export(stage: Stage) -> None:
     model.description["finish"] = settings["finish"] | chosen
     load_parts(windows)
     model.save(stage.output())
+    stage.log(save_graphs(stage.output()))
 
 
 if __name__ == "__main__":

@@ -9,13 +9,14 @@ import pandas as pd
 
 from mmpred_models.errors import InputError
 from mmpred_models.model import Model
+from mmpred_models.saving.folder import find_model
 from mmpred_models.saving.storage import write_network
 from mmpred_models.settings.annotations import Settings
 from tasks.data.recordings import manifest_of, open_dataset
 from tasks.data.supplied import read_supplied
 from tasks.project.upgrade import upgrade
 from tasks.runtime.stage import FAILED, PLANNER, Stage, run_stage
-from tasks.runtime.workspace import PARAMS, in_project, params_digest
+from tasks.runtime.workspace import PARAMS, in_project, params_digest, project_of
 from tasks.settings.resolution import Resolution
 from tasks.settings.stage_plans import stage_plans
 from tasks.settings.validation import validate
@@ -64,7 +65,7 @@ def manifest(stage: Stage) -> None:
     found = open_dataset(spec.dataset, params["datasets"][spec.dataset])
     stage.output().write_text(json.dumps(manifest_of(spec.dataset, *found), indent=0))
     source = params["init_from"]
-    model = source and model_to_fine_tune(in_project(Path(), source), wanted)
+    model = source and model_to_fine_tune(find_model(source, project_of(Path())), wanted)
     write_network(stage.output(1), model.description if model else None, model or None)
     supplied = params["history"] == "supplied" and params["supplied_poses"]
     (read_supplied(in_project(Path(), supplied)) if supplied else pd.DataFrame()).to_parquet(

@@ -81,7 +81,7 @@ def log_run(
             python_model=str(package_folder("tasks") / "publishing/pyfunc.py"),
             artifacts={"model": "data/model"},
             code_paths=[str(package_folder("mmpred_models")), *filter(os.path.isdir, [EXTENSIONS])],
-            pip_requirements=["numpy", "safetensors", "torch"],
+            pip_requirements=["numpy", "onnxruntime", "safetensors", "torch"],
         )
     return run_id
 

@@ -112,6 +112,12 @@ def test_unreadable_input_is_refused_unless_allowed_by_name(
     assert len(forecasts(points, allow=[name], **hints))
 
 
+def test_a_model_of_many_radars_takes_any_mounting(forecasts, forecaster, monkeypatch, capsys):
+    monkeypatch.setattr(forecaster, "spec", forecaster.spec.with_sensor(any_radar=True))
+    assert len(forecasts(POINTS.assign(z=POINTS["z"] + 1)))
+    assert "mounted" not in capsys.readouterr().err
+
+
 def test_an_empty_room_gives_no_forecast_and_an_unknown_rate_is_asked_for(
     forecasts, tmp_path, capsys
 ):
@@ -145,7 +151,7 @@ def test_onnx_matches_pytorch(saved, forecaster, tmp_path, places, outputs):
         windows[0, :, :64] + windows[0, :, :64].any(-1)[..., None] * np.eye(5)[0] * 2
     )
     for radar in windows[:, None]:
-        found = session.run(None, {"radar": radar, "noise": forecaster.noise(10, 5).numpy()})
+        found = session.run(None, {"radar": radar, "noise": forecaster.noise(10, 5)})
         fields = list(vars(forecaster.predict(radar, seed=5)).values())
         for result, expected in zip(found, fields[:outputs], strict=True):
             np.testing.assert_allclose(result, expected, atol=1e-4)

@@ -59,7 +59,8 @@ def test_a_saved_model_predicts_the_same(forecaster, saved):
     radar = radar_windows(2)
     state = torch.get_rng_state()
     loaded = Forecaster.load(saved)
-    np.testing.assert_array_equal(loaded.predict(radar).futures, forecaster.predict(radar).futures)
+    futures = loaded.predict(radar).futures
+    np.testing.assert_allclose(futures, forecaster.predict(radar).futures, atol=1e-4)
     assert torch.equal(state, torch.get_rng_state())
 
 

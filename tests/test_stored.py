@@ -55,7 +55,8 @@ def test_a_saved_model_holds_nothing_that_only_training_uses(tmp_path, name, abs
         each for each in stored for word in (absent, "dropout", "kl_weight") if word in each
     ]
     whole = Forecaster(random_model(tiny_params(forecaster=name))).predict(radar)
-    np.testing.assert_array_equal(Forecaster.load(tmp_path).predict(radar).futures, whole.futures)
+    loaded = Forecaster.load(tmp_path, graphs=False).predict(radar)
+    np.testing.assert_array_equal(loaded.futures, whole.futures)
 
 
 def test_a_setting_that_a_saved_model_lacks_takes_its_default(saved, forecaster):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mmpred_models.errors import InputError, naming
 from mmpred_models.forecaster import Forecaster
+from mmpred_models.saving.folder import find_model
 from mmpred_models.settings.annotations import Settings
 from mmpred_models.settings.registry import find
 from mmpred_models.spec import DataSpec
@@ -92,7 +93,7 @@ def request(
     every_split: bool | None,
 ) -> Request:
     """`project` may be any folder. `every_split` is None to leave that choice to the data."""
-    forecaster = Forecaster.load(model)
+    forecaster = Forecaster.load(model := find_model(model))
     spec, model = forecaster.spec, model.resolve()
     dataset = dataset or spec.dataset
     if raw and not raw.exists():

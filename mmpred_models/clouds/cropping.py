@@ -14,7 +14,7 @@ CANDIDATES, WITNESSES = 64, 512
 
 
 def _take(frames: Tensor, rows: Tensor) -> Tensor:
-    return frames.gather(-2, rows[..., None].expand(*rows.shape, frames.shape[-1]))
+    return frames.take_along_dim(rows[..., None], -2)
 
 
 def _first(priority: Tensor, count: int) -> Tensor:

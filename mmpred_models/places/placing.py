@@ -50,7 +50,5 @@ class Placing(nn.Module):
         position, path = self.learnt(middle, inputs, poses.history, poses.futures)
         learnt = Places(position, path, self.learnt.radius(path, poses.weights, widening))
         known = familiar | (course.velocity.norm(dim=1) < TRAVELLING_M_S)
-        if not torch.compiler.is_exporting() and known.all():
-            return learnt
         pairs = zip(learnt, continued(torch, course, *poses, period_s), strict=True)
         return Places(*(a.where(known.view(-1, *[1] * (a.ndim - 1)), b) for a, b in pairs))

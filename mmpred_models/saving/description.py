@@ -1,6 +1,7 @@
 """What model.json holds: what inference needs, and nothing that only training reads."""
 
 from mmpred_models.fdm import FDM
+from mmpred_models.saving.folder import FORMAT
 from mmpred_models.settings.annotations import KeywordsOf, NamedIn, Settings, TrainingOnly
 from mmpred_models.settings.defaults import Setting, block_of
 from mmpred_models.settings.registry import FORECASTERS, SAMPLERS
@@ -8,7 +9,6 @@ from mmpred_models.spec import DataSpec
 from mmpred_models.tpr.pose import PoseRegressor
 from mmpred_models.tpr.refine import Refiner
 
-FORMAT = 2
 PARTS: dict[str, KeywordsOf | NamedIn] = {
     "pose": KeywordsOf(PoseRegressor),
     "refine": KeywordsOf(Refiner),

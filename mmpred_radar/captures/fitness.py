@@ -53,6 +53,8 @@ def _misfits(capture: Capture, spec: DataSpec) -> dict[str, str]:
             f"it has {1 / capture.known_period_s():.3g} frames a second, and the model needs "
             f"{1 / spec.period_s:.3g}. Record faster, or train a model at this rate."
         )
+    if spec.sensor.any_radar:
+        return found
     points = capture.all_points()
     points = points[is_moving(points)] if capture.has_doppler else points
     sample = points[:: len(points) // JUDGED_POINTS + 1]

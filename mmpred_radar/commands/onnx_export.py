@@ -13,6 +13,7 @@ from mmpred_models.clouds.points import MAX_POINTS, POINT_COLUMNS
 from mmpred_models.errors import InputError
 from mmpred_models.forecast import Forecast
 from mmpred_models.model import Model
+from mmpred_models.saving.folder import find_model
 from mmpred_radar.commands.files import check_output, replacing
 
 POSE_OUTPUTS = 5
@@ -33,7 +34,7 @@ def export_onnx(
     folder: Path, output: Path, samples: int, points: int | None, places: bool = False
 ) -> None:
     check_output(output, (".onnx",), folder)
-    model = Model.load(folder)
+    model = Model.load(find_model(folder))
     spec = model.spec
     if (steps := model.description["sampling"]["forecaster"].get("steps", 0)) > MAX_STEPS:
         raise InputError(f"{folder} samples in {steps} steps; ONNX export takes up to {MAX_STEPS}")

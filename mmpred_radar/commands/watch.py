@@ -51,7 +51,7 @@ class Watch:
         spec = self.forecaster.spec
         check(capture, spec, self.allowed)
         notes = [f"{note}: {count:,}" for note, count in capture.notes.items() if count]
-        if capture.mounting.height_m is None or spec.radar_height_m is None:
+        if None in (capture.mounting.height_m, spec.radar_height_m) and not spec.sensor.any_radar:
             notes.append("the radar is taken to be mounted as high as the training data's")
         if capture.simulated:
             notes.append("the capture is simulated, and so is every result from it")

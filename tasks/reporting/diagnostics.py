@@ -54,7 +54,7 @@ def velocity_embedding(history: Tensor) -> Array:
 def joint_attention(forecaster: Forecaster, windows: Array) -> Array | None:
     """The S-Transformers' attention over all blocks and sampling steps; None if there are none."""
     with attention_maps(forecaster.model.forecaster, ".skeleton.") as maps:
-        forecaster.predict(windows, samples=1)
+        Forecaster(forecaster.model).predict(windows, samples=1)
     return torch.stack([each.mean((0, 1)) for each in maps]).mean(0).numpy() if maps else None
 
 

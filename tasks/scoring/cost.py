@@ -48,6 +48,7 @@ def counting_flops() -> Iterator[FlopCounterMode]:
 
 def _latency_ms(forecaster: Forecaster, window: Array, samples: int) -> float:
     timings: list[float] = []
+    forecaster.predict(window, samples)  # The first call prepares the graphs.
     while len(timings) < TIMED_CALLS or sum(timings) < TIMED_SECONDS:
         started = time.perf_counter()
         forecaster.predict(window, samples)
@@ -73,12 +74,13 @@ def cost(folder: Path, forecaster: Forecaster, window: Array, samples: int) -> d
     """Of one forecast from `window`, which is a batch of one."""
     model = Model.load(folder)
     with torch.no_grad(), counting_flops() as counter:
-        model(torch.from_numpy(window).float(), forecaster.noise(samples, 0).cpu())
-    with attention_maps(forecaster.model.forecaster) as maps:  # Also warms up for the timing.
-        forecaster.predict(window, samples)
+        model(torch.from_numpy(window).float(), torch.from_numpy(forecaster.noise(samples, 0)))
+    parameters = sum(each.numel() for each in model.parameters())
+    with attention_maps(model.forecaster) as maps:
+        Forecaster(model).predict(window, samples)
     entropies = [float(torch.special.entr(each).sum(-1).mean()) for each in maps]
     costs = {
-        "parameters_m": sum(each.numel() for each in model.parameters()) / 1e6,
+        "parameters_m": parameters / 1e6,
         "gflops": counter.get_total_flops() / 1e9,
         "latency_ms": _latency_ms(forecaster, window, samples),
     } | _training_seconds()

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from mmpred_models.errors import InputError
+from mmpred_models.saving.folder import find_model
 from mmpred_models.settings.annotations import Settings
 from mmpred_models.settings.defaults import Schema, completed
 from mmpred_models.settings.registry import find
 from tasks.data.recordings import READERS
-from tasks.runtime.workspace import PARAMS, in_project
+from tasks.runtime.workspace import PARAMS, project_of
 from tasks.settings.inherited import inherited
 from tasks.settings.layers import Change, Key, Layer, applied, changes_in, spelt_out
 from tasks.settings.moved import with_moves
@@ -83,7 +84,7 @@ class Resolution:
             if isinstance(added := lookup(asked, ("datasets", name, "defaults")), dict):
                 beneath.append(changes_in(added, f"datasets.{name}.defaults"))
         if isinstance(initial := asked.get("init_from"), str):
-            folder = in_project(self.project, initial)
+            folder = find_model(initial, project_of(self.project))
             beneath.append(changes_in(inherited(folder), "init_from"))
         return [*in_order(*beneath), *chosen]
 

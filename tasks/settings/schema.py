@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
+from mmpred_models.arguments import MAX_SAMPLES
 from mmpred_models.fdm import FDM
-from mmpred_models.model import MAX_SAMPLES
 from mmpred_models.settings.annotations import Between
 from mmpred_models.settings.defaults import Schema, Setting, keywords
 from mmpred_models.settings.registry import FORECASTERS, SAMPLERS, classes

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from mmpred_models.body.skeleton import HUMAN36M
 from mmpred_models.errors import InputError, SettingsError, naming
 from mmpred_models.model import Model
+from mmpred_models.saving.folder import find_model
 from mmpred_models.saving.storage import DESCRIPTION
 from mmpred_models.settings.annotations import Settings
 from mmpred_models.settings.registry import find
 from tasks.data.recordings import READERS, reader_for
 from tasks.data.seen import check_unseen, seen_by
 from tasks.data.sliding import WindowSettings, bare_spec
-from tasks.runtime.workspace import in_project
+from tasks.runtime.workspace import project_of
 from tasks.settings.checks import Problem, block_problems
 from tasks.settings.layers import Key
 from tasks.settings.resolution import Resolution
@@ -74,7 +75,7 @@ def _check_initial_model(settings: Resolution) -> None:
     params = settings.values
     subject, actions = params["left_out"], params["left_out_actions"] or []
     if (source := params["init_from"]) and (subject or actions):
-        folder = in_project(settings.project, source)
+        folder = find_model(source, project_of(settings.project))
         if (folder / DESCRIPTION).is_file():
             seen = seen_by(Model.load(folder).spec)
             check_unseen(
