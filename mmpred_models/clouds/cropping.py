@@ -38,15 +38,13 @@ def _find_person(
 ) -> tuple[Tensor, Tensor]:
     """The ground position (..., 1, 2) of the point with the most movement around it, and the
     points (..., candidates, 5) that were tried."""
-    if frames.shape[-2] > WITNESSES:
-        sample = _first(priority, WITNESSES)
-        frames, valid = _take(frames, sample), valid.gather(-1, sample)
-        priority = priority.gather(-1, sample)
-    rows = _first(priority, CANDIDATES)
-    candidates, weights = _take(frames, rows), movement_weights(frames, valid, finding)
-    near = closeness(candidates[..., :2], frames[..., :2], finding)
-    company = (near @ weights[..., None])[..., 0] * valid.gather(-1, rows)
-    return _take(candidates[..., :2], company.argmax(-1, keepdim=True)), candidates
+    rows = _first(priority, WITNESSES)
+    witnesses, valid = _take(frames, rows), valid.gather(-1, rows)
+    candidates = witnesses[..., :CANDIDATES, :]
+    near = closeness(candidates[..., :2], witnesses[..., :2], finding)
+    company = near @ movement_weights(witnesses, valid, finding)[..., None]
+    busiest = (company[..., 0] * valid[..., :CANDIDATES]).argmax(-1, keepdim=True)
+    return _take(candidates[..., :2], busiest), candidates
 
 
 def _possible(frames: Tensor, points: int, finding: Finding) -> tuple[Tensor, Tensor]:
@@ -73,4 +71,4 @@ def crop_and_pad(frames: Tensor, points: int, sensor: Sensor, *, crowds: bool = 
             centres, neighbour = one_person(centres, sample, finding)
             valid = valid & (~neighbour | ((frames[..., :2] - centres).norm(dim=-1) <= OWN_M))
         valid = valid & ((frames[..., :2] - centres).abs().amax(-1) <= crop_m)
-    return _take(torch.where(valid[..., None], frames, 0.0), _first(priority * valid, points))
+    return _take(frames * valid[..., None].to(frames.dtype), _first(priority * valid, points))

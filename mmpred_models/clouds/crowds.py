@@ -25,7 +25,7 @@ def closeness(places: Tensor, ground: Tensor, finding: Finding) -> Tensor:
     across, along = (
         places[..., :, None, axis] - ground[..., None, :, axis].contiguous() for axis in (0, 1)
     )
-    return across.square_().add_(along.square_()).neg_().add_(finding.body_radius_m**2).relu_()
+    return (finding.body_radius_m**2 - across.square_().add_(along.square_())).relu_()
 
 
 @cache

@@ -39,6 +39,8 @@ class Builder:
         self.nodes: dict[str, Node] = {}
         """By what each computes."""
         self.constants: dict[str, NDArray[Any]] = {}
+        self.picks: dict[str, tuple[Value, NDArray[np.intp]]] = {}
+        """Values that are some of another's numbers: that other, and which."""
         self._constant_names: dict[tuple[str, Shape, bytes], str] = {}
 
     def add(self, operator: str, *inputs: str, **attributes: Attribute) -> str:

@@ -19,7 +19,7 @@ OPERATORS = {
     *("Gemm", "Greater", "GreaterOrEqual", "LayerNormalization", "Less", "LessOrEqual", "Log"),
     *("MatMul", "Max", "Min", "Mod", "Mul", "Neg", "Not", "Or", "Pow", "Reciprocal", "ReduceMax"),
     *("ReduceMean", "ReduceMin", "ReduceSum", "Relu", "Reshape", "Round", "Sigmoid", "Sign", "Sin"),
-    *("Slice", "Softmax", "Split", "Sqrt", "Sub", "Tanh", "TopK", "Transpose", "Where"),
+    *("Slice", "Softmax", "Sqrt", "Sub", "Tanh", "TopK", "Transpose", "Where"),
 }
 """All are arithmetic. With these, and only numbers as attributes, a graph can name no file."""
 

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmpred_models.graphs.broadcasting import operand_shapes
+from mmpred_models.graphs.broadcasting import broadcast, expanded, operand_shapes
 from mmpred_models.graphs.builder import Builder, Value, with_size
 from mmpred_models.graphs.graph import Shape, Untraceable
+from mmpred_models.graphs.picking import picked
 
 Held = tuple[str, Shape]
 Operand = Value | float
@@ -24,24 +25,19 @@ class Result(NamedTuple):
     dtype: str
 
 
-def _broadcast(b: Builder, operator: str, *operands: Value) -> Held:
-    shapes = operand_shapes(operands)
-    return b.add(operator, *map(b.shaped, operands, shapes)), np.broadcast_shapes(*shapes)
-
-
 def _elementwise(operator: str, b: Builder, out: Result, *operands: Operand) -> Held:
     if out.dtype == "bool" and operator not in ("And", "Or", "Not"):
         raise Untraceable(f"it applies {operator} to booleans")
-    return _broadcast(b, operator, *(b.typed(each, out.dtype) for each in operands))
+    return broadcast(b, operator, *(b.typed(each, out.dtype) for each in operands))
 
 
 def _compare(operator: str, b: Builder, out: Result, *operands: Operand) -> Held:
     real = any(isinstance(x, float) or getattr(x, "dtype", "") == "float32" for x in operands)
-    return _broadcast(b, operator, *(b.typed(x, "float32" if real else "int64") for x in operands))
+    return broadcast(b, operator, *(b.typed(x, "float32" if real else "int64") for x in operands))
 
 
 def _where(b: Builder, out: Result, condition: Value, yes: Operand, no: Operand) -> Held:
-    return _broadcast(b, "Where", condition, b.typed(yes, out.dtype), b.typed(no, out.dtype))
+    return broadcast(b, "Where", condition, b.typed(yes, out.dtype), b.typed(no, out.dtype))
 
 
 def _clip(b: Builder, out: Result, x: Value, min: Any = None, max: Any = None) -> Held:
@@ -62,6 +58,8 @@ def _reduce(
         return b.add(operator, b.shaped(x), b.integers(*axes), keepdims=int(keepdim)), out.shape
     merged = x.viewed((*x.shape[:first], math.prod(x.shape[first:end]), *x.shape[end:]))
     name, stored, axis = b.along(merged, first)
+    if math.prod(stored[axis + 1 :]) == 1:  # A last axis of one makes it thirty times slower.
+        name, stored = b.shaped(x, stored[: axis + 1]), stored[: axis + 1]
     return b.add(operator, name, b.integers(axis)), with_size(stored, axis, 1)
 
 
@@ -131,17 +129,17 @@ def _held_as_seen(b: Builder, x: Value) -> Value:
 
 
 def _permute(b: Builder, out: Result, x: Value, dims: Sequence[int]) -> Held:
+    """Gathering whole rows is twice as fast as transposing, but single numbers are slower."""
     dims = [dim % len(dims) for dim in dims]
     moved = [dim for dim in dims if x.shape[dim] > 1]
-    if moved == sorted(moved):
-        return x.name, x.stored
-    return b.add("Transpose", b.shaped(x), perm=dims), out.shape
+    if moved and moved[-1] != max(moved):
+        return b.add("Transpose", b.shaped(x), perm=dims), out.shape
+    return picked(b, x, lambda order: order.transpose(dims))
 
 
 def _expand(b: Builder, out: Result, x: Value, size: Sequence[int]) -> Held:
-    if math.prod(out.shape) == math.prod(x.shape):
-        return x.name, x.stored
-    return b.add("Expand", b.shaped(x), b.integers(*out.shape)), out.shape
+    whole = expanded(b, x, out.shape)
+    return whole.name, whole.stored
 
 
 def _slice(
@@ -153,12 +151,8 @@ def _slice(
     end: int | None = None,
     step: int = 1,
 ) -> Held:
-    if out.shape == x.shape:
-        return x.name, x.stored
-    name, stored, axis = b.along(x, dim)
-    start, end, step = slice(start, end, step).indices(x.shape[dim])
-    ends = map(b.integers, (start, end, axis, step))
-    return b.add("Slice", name, *ends), with_size(stored, axis, out.shape[dim])
+    part = np.arange(x.shape[dim])[start:end:step]
+    return picked(b, x, lambda order: order.take(part, dim))
 
 
 def _cat(b: Builder, out: Result, parts: Sequence[Value], dim: int = 0) -> Held:
@@ -170,6 +164,8 @@ def _cat(b: Builder, out: Result, parts: Sequence[Value], dim: int = 0) -> Held:
 
 
 def _index_select(b: Builder, out: Result, x: Value, dim: int, index: Value) -> Held:
+    if index.name in b.constants:
+        return picked(b, x, lambda order: order.take(b.constants[index.name], dim))
     name, stored, axis = b.along(x, dim)
     shape = *stored[:axis], *index.stored, *stored[axis + 1 :]
     return b.add("Gather", name, index.name, axis=axis), shape

@@ -9,6 +9,11 @@ from mmpred_models.graphs.encoding import onnx_bytes
 from mmpred_models.graphs.graph import Arrays, Graph, Untraceable
 
 FATAL_ONLY = 4
+SLOWER = [
+    *("SkipLayerNormFusion", "MatMulAddFusion"),
+    *("GatherSliceToSplitFusion", "GatherToSliceFusion"),
+]
+"""Optimisations that slow graphs of small tensors down."""
 
 
 class Session:
@@ -23,7 +28,10 @@ class Session:
         options.add_session_config_entry("session.load_model_format", "ONNX")
         try:
             self._session = onnxruntime.InferenceSession(
-                onnx_bytes(graph, weights), options, ["CPUExecutionProvider"]
+                onnx_bytes(graph, weights),
+                options,
+                ["CPUExecutionProvider"],
+                disabled_optimizers=SLOWER,
             )
         except Exception as error:  # ONNX Runtime's errors have no base class of their own.
             raise Untraceable(f"ONNX Runtime cannot load its graph: {error}") from error
