@@ -36,3 +36,9 @@ def table_of(clouds, numbers=None):
     numbers = range(len(clouds)) if numbers is None else numbers
     table.insert(0, "frame", np.repeat(numbers, [len(cloud) for cloud in clouds]))
     return table
+
+
+def along(rng, places, **options):
+    """A cloud every 0.1 s, at each of the places."""
+    velocities = np.gradient(places, 0.1, axis=0)
+    return [body(rng, *each, **options) for each in zip(places, velocities, strict=True)]

@@ -50,6 +50,13 @@ def test_ids_last_through_a_crossing_and_lost_frames(seed, other):
         assert nearest_id(frames[8], start) == nearest_id(frames[-1], end)
 
 
+def test_a_walker_who_crosses_the_line_of_sight_without_doppler_is_still_moving(rng):
+    clouds = walk(rng, (-2.5, 3), (1, 3), 60)
+    for cloud in clouds[25:]:
+        cloud[:, 3] = 0
+    assert {(*frame, frame[1][0]) for frame in follow(clouds)[3:]} == {(1, "moving")}
+
+
 @pytest.mark.parametrize("still_points", [0, 10])
 def test_someone_who_stops_stays_until_they_leave(rng, still_points):
     standing = exercise(rng, (1, 3), 600, points=still_points, limbs_m_s=0)

@@ -18,6 +18,7 @@ MEASURES = {
     "ti": people.against_ti,
     "mars": places.on_mars,
     "paths": walkers.paths,
+    "routes": walkers.routes,
     "gait": walkers.gait,
     "zones": zones.warnings,
     "exercises": exercises.on_radhar,

@@ -15,19 +15,25 @@ WALKING_M_S = 0.5
 Moments = list[tuple[Take, int, Forecast | None]]
 
 
-def _moments(forecaster: Forecaster, take: Take) -> Iterator[tuple[Take, int, Forecast | None]]:
+def _moments(room: Room, take: Take) -> Iterator[tuple[Take, int, Forecast | None]]:
     """Each frame that has a window and a known future, with the nearest person's forecast."""
-    spec, places = forecaster.spec, take.truth.reshape(len(take.truth), -1)[:, :2]
-    for now, people in enumerate(followed(Room(forecaster, RADAR), take.clouds)):
+    spec, places = room.spec, take.truth.reshape(len(take.truth), -1)[:, :2]
+    for now, people in enumerate(followed(room, take.clouds)):
         if spec.radar_frames - 1 <= now < len(places) - spec.future:
             gaps = [np.linalg.norm(person.position[:2] - places[now]) for person in people]
             yield take, now, people[int(np.argmin(gaps))].forecast if people else None
 
 
 @cache
-def moments(forecaster: Forecaster, data: Recordings, name: str) -> Moments:
-    takes = data.named(name)
-    return [moment for take in takes for moment in _moments(forecaster, take)]
+def moments(
+    forecaster: Forecaster, data: Recordings, name: str, learn_routes: bool = True
+) -> Moments:
+    """Each recording gets a new room, which remembers nothing of the others."""
+    return [
+        moment
+        for take in data.named(name)
+        for moment in _moments(Room(forecaster, RADAR, learn_routes=learn_routes), take)
+    ]
 
 
 def walking(take: Take, now: int) -> bool:

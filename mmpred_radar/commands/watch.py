@@ -43,8 +43,9 @@ class Watch:
         return cls(forecaster, boxes, allowed, samples, seed)
 
     def room(self, capture: Capture) -> Room:
-        options = {"samples": self.samples, "seed": self.seed}
-        return Room(self.forecaster, capture.radar, zones=self.zones, **options)
+        return Room(
+            self.forecaster, capture.radar, zones=self.zones, samples=self.samples, seed=self.seed
+        )
 
     def check(self, capture: Capture) -> None:
         """Refuses what the model cannot read, and says what is dropped or assumed."""

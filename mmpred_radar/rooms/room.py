@@ -16,8 +16,10 @@ from mmpred_models.places.straight import Course, continued
 from mmpred_radar.arrays import Array
 from mmpred_radar.captures.fitness import level, lift_m
 from mmpred_radar.captures.radar import Radar
+from mmpred_radar.rooms.paths import along
 from mmpred_radar.rooms.person import Person
 from mmpred_radar.rooms.zones import Zone
+from mmpred_radar.tracking.routes import Route, Routes
 from mmpred_radar.tracking.track import State
 from mmpred_radar.tracking.tracker import Tracker
 from mmpred_radar.tracking.windows import Windows
@@ -36,6 +38,8 @@ class Tracked(NamedTuple):
     travelling: bool
     clouds: list[Array] | None
     """Their window, once there is one."""
+    route: Route | None
+    """If they are walking."""
 
 
 class Moment(NamedTuple):
@@ -62,6 +66,7 @@ class Room:
         zones: Iterable[Zone] = (),
         samples: int = 10,
         seed: int = 0,
+        learn_routes: bool = True,
     ) -> None:
         if not isinstance(radar, Radar):
             raise InputError(f"radar must be a Radar, such as capture.radar, not {radar!r}")
@@ -78,6 +83,7 @@ class Room:
         self._retimer = Retimer(radar.period_s, period_s)
         self._tracker = Tracker(period_s, radar.height_m, has_doppler)
         self._windows = Windows(self.spec.radar_frames, period_s, self.spec.points)
+        self._routes = Routes(period_s, self.spec.history, self.spec.future, learn_routes)
         self._lift = np.array([0, 0, lift_m(radar, self.spec.radar_height_m)], np.float32)
         self._last_moving: dict[int, tuple[Forecast, Array]] = {}
         """Each person's last forecast while they moved, and their track's place then."""
@@ -111,9 +117,11 @@ class Room:
             missed = retimer.first - last if last is not None else 0
             tracker.wait(max(LONGEST_GAP_S, min(missed, 10**9) * self.radar.period_s))
             self._windows.frames.clear()
+            self._routes.interrupt()
         for tick in ticks:
             furniture = tracker.step(tick.points)
             self._windows.push(tick.points[~furniture], tracker.people, tracker.candidates)
+            routes = self._routes.step(tracker.people, tracker.candidates)
         if not ticks:
             return None
         ready = self._windows.full
@@ -125,6 +133,7 @@ class Room:
                 track.motion.velocity * (track.state != "still"),
                 track.travelling,
                 self._windows.of(track.id) if ready else None,
+                routes.get(track.id),
             )
             for track in tracker.people
         ]
@@ -192,6 +201,8 @@ class Room:
         if fresh and (is_first or (tracked.state == "moving" and len(tracked.clouds[-1]))):
             self._last_moving[tracked.id] = fresh.window(0), tracked.place
         forecast = fresh if fresh and tracked.state == "moving" else self._held(tracked)
+        if tracked.route:
+            forecast = along(tracked.route, forecast, self.spec.period_s)
         zones = {zone.name: zone.entry(forecast, self.spec.period_s) for zone in self.zones}
         return Person(tracked.id, tracked.state, forecast.position[0, -1], forecast, zones)
 
