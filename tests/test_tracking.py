@@ -57,6 +57,16 @@ def test_a_walker_who_crosses_the_line_of_sight_without_doppler_is_still_moving(
     assert {(*frame, frame[1][0]) for frame in follow(clouds)[3:]} == {(1, "moving")}
 
 
+@pytest.mark.parametrize(
+    ("end", "points", "noticed"), [((1.5, 5.5), 10, 19), ((1.5, 5.5), 20, 6), ((-4, 8), 10, 6)]
+)
+def test_a_weak_mirror_image_is_noticed_later_than_another_walker(rng, end, points, noticed):
+    """The first walker's image in a wall at y = 5 goes from (-1.5, 8) to (1.5, 5.5)."""
+    other = nothing(10) + walk(rng, (-1.5, 8), end, 40, points=points)[10:]
+    counts = list(map(len, follow(together(walk(rng, (-1.5, 2), (1.5, 4.5), 40), other))))
+    assert counts.index(2) - 10 == pytest.approx(noticed, abs=2)
+
+
 @pytest.mark.parametrize("still_points", [0, 10])
 def test_someone_who_stops_stays_until_they_leave(rng, still_points):
     standing = exercise(rng, (1, 3), 600, points=still_points, limbs_m_s=0)

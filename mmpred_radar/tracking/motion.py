@@ -18,6 +18,8 @@ WANDER_M = 0.08
 """A cloud's centre wanders this far as limbs show and vanish, however many points it has."""
 WANDER_M_S = 0.25
 HEIGHT_RATE = 0.1
+MIRRORED_M_S, MIRROR_MISFIT = 0.4, 0.5
+"""A mirror image is known by a speed above the first, matched to within the second's share."""
 
 
 class Motion:
@@ -49,6 +51,14 @@ class Motion:
         """The speed across the line of sight."""
         x, y, along_x, along_y = self.state
         return float(abs(x * along_y - y * along_x)) / max(0.1, math.hypot(x, y))
+
+    def mirrors(self, source: "Motion") -> bool:
+        """Whether it moves as that one's image would, in a wall halfway between them."""
+        if source.speed_m_s < MIRRORED_M_S or source.range_m >= self.range_m:
+            return False
+        normal = (self.place - source.place) / max(0.1, math.dist(self.place, source.place))
+        image = source.velocity - 2 * (source.velocity @ normal) * normal
+        return math.dist(self.velocity, image) < MIRROR_MISFIT * source.speed_m_s
 
     def place_before(self, seconds: float) -> Array:
         return self.place - seconds * self.velocity

@@ -16,6 +16,8 @@ FIRST_POINTS, FIRST_S = 12, 0.3
 """A new person shows this many moving points, over at least this long."""
 SHADOWED_S = 0.7
 """Or this long, if they could be a ghost."""
+MIRRORED_S, MIRRORED_SHARE = 2.0, 0.5
+"""Or this long, while they move as someone's mirror image with under this share of the points."""
 GHOST_SHARE = 0.3
 """A ghost has less than this share of its source's points."""
 LIKELY_SHARE = 0.2
@@ -59,6 +61,8 @@ class Track:
         """Its time in motion, counted by how much stronger it was than any source."""
         self.quiet_s = self.unseen_s = self.crowded_s = 0.0
         """Since it last moved, last gave any point, and last had its place to itself."""
+        self.unmirrored_s = math.inf
+        """Since it last moved as the mirror image of a person nearer the radar."""
         self.stopped = False
 
     @property
@@ -94,6 +98,8 @@ class Track:
         if self.moving_points < max(FIRST_POINTS, GHOST_SHARE * self.source_points):
             return False
         needed_s = SHADOWED_S if self.source_points > self.moving_points / 2 else FIRST_S
+        if self.unmirrored_s < QUIET_S and self.moving_points < MIRRORED_SHARE * self.source_points:
+            needed_s = MIRRORED_S
         return self.in_view and self.moved_s + ROUNDING_S >= needed_s
 
     @property

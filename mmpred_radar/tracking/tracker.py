@@ -108,6 +108,9 @@ class Tracker:
         tracks = self.people + self.candidates
         for track, source in [(track, _source_points(track, seen)) for track in tracks]:
             track.note(seen.get(track, Sighting()), source)
+        for track in self.candidates:
+            mirrored = any(track.motion.mirrors(each.motion) for each in self.people)
+            track.unmirrored_s = 0.0 if mirrored else track.unmirrored_s + self.period_s
         self._dismiss()
         self._admit()
         return furniture
