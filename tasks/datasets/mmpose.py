@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 from scipy.signal import savgol_filter
@@ -44,8 +45,8 @@ WALKING_M = 0.7
 class Rows(NamedTuple):
     """One .mat file. `points` and `joints` count the grid's rows from 1, and 0 is padding."""
 
-    points: Array
-    joints: Array
+    points: NDArray[np.int64]
+    joints: NDArray[np.int64]
     centres: Array
     takes: list[slice]
 
