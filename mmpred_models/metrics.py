@@ -7,12 +7,12 @@ which leave it out. ADE and MPJPE live in `core`, because training chooses check
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from mmpred_models.body.poses import ade, bone_lengths, distances, mpjpe_mm
 from mmpred_models.body.skeleton import Skeleton
 
 __all__ = [
+    "Multimodal",
     "ade",
     "apd",
     "energy_score",
@@ -20,10 +20,11 @@ __all__ = [
     "limb_error",
     "limb_jitter",
     "mpjpe_mm",
-    "multimodal",
 ]
 
 SIMILAR_POSE_M = 0.5
+DISTANCES_AT_ONCE = 2**18
+"""Few enough to stay in a processor's cache."""
 
 
 def fde(futures: Tensor, truth: Tensor) -> Tensor:
@@ -60,20 +61,40 @@ def limb_jitter(futures: Tensor, skeleton: Skeleton) -> Tensor:
     return 100 * (lengths.diff(dim=2).abs() / (lengths[:, :, :-1] + 1e-6)).mean((1, 2, 3))
 
 
-def multimodal(
-    futures: Tensor, last_poses: Tensor, all_last_poses: Tensor, all_truth: Tensor
-) -> tuple[Tensor, Tensor]:
+class Multimodal:
     """MMADE and MMFDE: ADE and FDE against every window whose true last pose is similar.
 
-    Give a few windows at a time: memory grows with their number times that of all the windows.
+    Every similar pair counts, so all that does not depend on the forecast is worked out once.
     """
-    last, all_last = last_poses.flatten(1).double(), all_last_poses.flatten(1).double()
-    similar = torch.cdist(last, all_last) < SIMILAR_POSE_M
-    wanted = similar.any(0).nonzero()[:, 0]
-    shares = F.normalize(similar[:, wanted].float(), p=1)
-    # Distances by matrix products are precise only near the origin.
-    origin, total = last_poses.mean(0), futures.new_zeros(())
-    for samples, truth in zip((futures - origin).unbind(2), all_truth.unbind(1), strict=True):
-        gaps = torch.cdist(samples.flatten(2), (truth[wanted] - origin).flatten(1))
-        total = total + gaps
-    return (shares * total.amin(1)).sum(1) / futures.shape[2], (shares * gaps.amin(1)).sum(1)
+
+    def __init__(self, all_last_poses: Tensor, all_truth: Tensor) -> None:
+        self.last = _as_columns(all_last_poses.flatten(1).double()).T.contiguous()
+        # Distances by matrix products are precise only near the origin.
+        self.origin = all_last_poses.mean(0)
+        self.truth = _as_columns((all_truth - self.origin).flatten(2))
+
+    def __call__(self, futures: Tensor, last_poses: Tensor) -> tuple[Tensor, Tensor]:
+        """Of a few windows, best neighbours: each is compared with all that any is similar to."""
+        similar = _as_rows(last_poses.flatten(1).double()) @ self.last < SIMILAR_POSE_M**2
+        windows, samples, frames = futures.shape[:3]
+        rows = _as_rows((futures - self.origin).flatten(3).flatten(0, 1).transpose(0, 1))
+        totals = futures.new_zeros(2, windows)
+        at_once = max(1, DISTANCES_AT_ONCE // (windows * samples * frames))
+        for others in similar.any(0).nonzero()[:, 0].split(at_once):
+            squares = rows @ self.truth.index_select(0, others).permute(1, 2, 0)
+            gaps = squares.clamp_(min=0).sqrt_().unflatten(1, (windows, samples))
+            errors = torch.stack([gaps.mean(0), gaps[-1]]).amin(2)
+            totals += (errors * similar[:, others]).sum(2)
+        mmade, mmfde = totals / similar.sum(1).clamp(min=1)
+        return mmade, mmfde
+
+
+def _as_rows(points: Tensor) -> Tensor:
+    """The product of these with `_as_columns` of other points is their squared distance."""
+    squares = points.square().sum(-1, keepdim=True)
+    return torch.cat([-2 * points, squares, torch.ones_like(squares)], -1)
+
+
+def _as_columns(points: Tensor) -> Tensor:
+    squares = points.square().sum(-1, keepdim=True)
+    return torch.cat([points, torch.ones_like(squares), squares], -1)

@@ -69,6 +69,7 @@ class Scorer:
     def score(self, starts: Tensor) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The metrics of each window, and the mean errors at each future frame."""
         spec, (histories, futures) = self.forecaster.spec, self.inputs.truth(starts)
+        multimodal = metrics.Multimodal(histories[:, -1], futures)
         # Plain numbers: small tensors kept between large ones would stop the heap from shrinking.
         scores: dict[str, list[Any]] = defaultdict(list)
         errors: dict[str, list[Any]] = defaultdict(list)
@@ -77,9 +78,7 @@ class Scorer:
             forecast = self.forecaster.predict(self._given(starts[batch], seed), self.samples, seed)
             if self.keep:
                 self.keep(forecast, history, future)
-            mmade, mmfde = metrics.multimodal(
-                torch.from_numpy(forecast.futures), history[:, -1], histories[:, -1], futures
-            )
+            mmade, mmfde = multimodal(torch.from_numpy(forecast.futures), history[:, -1])
             scored = (
                 scoring.accuracy(forecast, history, future)
                 | {"mmade": mmade, "mmfde": mmfde}
@@ -148,7 +147,8 @@ def evaluate(
         stage.log(f"{data}, {split}: ADE {ade:.4f}, FDE {fde:.4f}")
     pd.concat(tables, ignore_index=True).to_parquet(out / "windows.parquet")
     (out / "breakdown.json").write_text(json.dumps(groups, indent=1))
-    (out / PROVENANCE).write_text(json.dumps(asdict(provenance.with_people(all_windows, split))))
+    provenance = provenance.with_people(all_windows, split, spec.source.seen)
+    (out / PROVENANCE).write_text(json.dumps(asdict(provenance)))
     costs = cost(MODEL, forecaster, inputs.given(starts[split][:1]), samples)
     (out / "cost.json").write_text(json.dumps(costs, indent=1))
     stage.output(1).write_text(json.dumps(overall | {"samples": samples}, indent=1) + "\n")

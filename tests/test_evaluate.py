@@ -15,6 +15,7 @@ from flows.evaluation.request import request
 from mmpred_models import Forecaster
 from mmpred_models.errors import InputError
 from mmpred_models.saving.storage import write_network
+from mmpred_models.spec import Seen
 from tasks.data.frames import FrameTable
 from tasks.data.layouts import write_own
 
@@ -170,3 +171,12 @@ def test_whoever_was_left_out_of_the_model_is_scored_as_a_new_person(tmp_path):
         everything = data.provenance(replace(asked, every_split=True), spec)
     assert set(windows["split"][windows["subject"] == "person2"]) == {"new_validation", "new_test"}
     assert everything.marks[-1] == "with any training data"
+
+
+def test_a_left_out_person_whom_an_earlier_training_saw_is_marked_as_not_new(tmp_path):
+    seen = [Seen(dataset="simulated", subjects=["person1", "person2"], actions=["bow"])]
+    marks = ["simulated", "person2 left out", "squat left out"]
+    spec = make_spec().with_source(marks=marks, seen=seen)
+    with ingested(tmp_path, asked := asking(tmp_path, "simulated", *SMALL)):
+        assert {"new_action_test", "new_both_test"} < data.write_windows(asked, spec).keys()
+        assert data.provenance(asked, spec).marks == [*marks, "person2 is not new to the model"]

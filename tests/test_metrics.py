@@ -29,7 +29,9 @@ def test_ade_fde_and_apd_match_loops(case):
     assert metrics.apd(futures[:, :1]).tolist() == [0] * 6
 
 
-def test_multimodal_errors_average_over_similar_last_poses(case):
+@pytest.mark.parametrize("at_once", [1, metrics.DISTANCES_AT_ONCE])
+def test_multimodal_errors_average_over_similar_last_poses(case, at_once, monkeypatch):
+    monkeypatch.setattr(metrics, "DISTANCES_AT_ONCE", at_once)
     futures, truth = case
     last = torch.zeros(6, 17, 3)
     last[:, 1, 0] = torch.tensor([0, 0.3, 0.6, 5, 5.49, 9])
@@ -38,7 +40,7 @@ def test_multimodal_errors_average_over_similar_last_poses(case):
         np.mean([by_loops(futures[i].numpy(), truth[j].numpy()) for j in group], 0)
         for i, group in enumerate(groups)
     ]
-    found = torch.stack(metrics.multimodal(futures, last, last, truth), 1)
+    found = torch.stack(metrics.Multimodal(last, truth)(futures, last), 1)
     np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from mmpred_models import Forecaster
 from mmpred_models.body.skeleton import HUMAN36M
 from mmpred_models.errors import InputError
-from mmpred_models.metrics import multimodal
+from mmpred_models.metrics import Multimodal
 from mmpred_models.saving.storage import read_tensors
 from tasks.data.frames import FrameTable
 from tasks.data.mocap import read_takes
@@ -85,7 +85,7 @@ def test_humaneva_has_its_published_windows_and_reference_scores(tmp_path):
     poses = torch.from_numpy(FrameTable(project.path / "data/windows/shards").poses())
     motion = poses[torch.tensor(windows["row"].to_numpy())[:, None] + torch.arange(14, 75)]
     held = motion[:, None, :1].expand(-1, 1, 60, -1, -1)
-    scores = multimodal(held, motion[:, 0], motion[:, 0], motion[:, 1:])
+    scores = Multimodal(motion[:, 0], motion[:, 1:])(held, motion[:, 0])
     assert [each.mean().item() for each in scores] == pytest.approx([0.6208, 0.7543], abs=5e-5)
 
 

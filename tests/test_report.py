@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from helpers import ROOT
 
+from mmpred_models.spec import Seen
 from mmpred_radar.views.pages import render
 from tasks.reporting import figures
 from tasks.reporting.labels import LABELS, SPLIT_NAMES, formatted
@@ -15,10 +16,11 @@ from tasks.scoring.provenance import Provenance
 TEMPLATES = ROOT / "tasks/reporting/templates"
 
 
-def opening(ade=0.1, trained=("ann",), scored=("ann",), trained_on=None):
+def opening(ade=0.1, trained=("ann",), scored=("ann",), trained_on=None, seen=None):
     splits = ["train"] * len(trained) + ["test"] * len(scored)
     windows = pd.DataFrame({"split": splits, "subject": [*trained, *scored]})
     scores = {"ade": ade, "blind_ade": 0.3, "repeat_ade": 0.5, "likeliest_mpjpe_mm": 40}
+    record = [Seen(dataset="own", subjects=seen, actions=[None])] if seen else []
     page = render(
         "result.html",
         TEMPLATES,
@@ -27,7 +29,7 @@ def opening(ade=0.1, trained=("ann",), scored=("ann",), trained_on=None):
         split_names=SPLIT_NAMES,
         radar=True,
         spec=SimpleNamespace(future=10, period_s=0.1, radar_frames=9),
-        provenance=Provenance("own", [], trained_on).with_people(windows, "test"),
+        provenance=Provenance("own", [], trained_on).with_people(windows, "test", record),
         formatted=formatted,
     )
     return " ".join(re.sub("</?b>", "", page).split())
@@ -44,7 +46,13 @@ def opening(ade=0.1, trained=("ann",), scored=("ann",), trained_on=None):
         ({"scored": ["<i>bo"]}, "were not trained on (&lt;i&gt;bo)"),
         ({"scored": ["ann", "bo"]}, "trained on (ann), and some were not (bo)"),
         ({"trained": [None], "scored": [None]}, "may have been trained on"),
-        ({"trained": [], "trained_on": "mars"}, "trained on mars, and does not record on whom"),
+        ({"trained": [], "trained_on": "mars"}, "trained on mars, and does not record whether"),
+        ({"trained": [], "trained_on": "mars", "seen": ["ann"]}, "mars. The people scored were tr"),
+        (
+            {"trained_on": "own", "seen": ["bo"]},
+            "own. The people scored were not trained on (ann).",
+        ),
+        ({"seen": [None]}, "The people scored were trained on (ann)"),
     ],
 )
 def test_the_opening_gives_the_result_and_whom_it_is_of(given, said):
