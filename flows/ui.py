@@ -1,7 +1,6 @@
 """`mmpred ui`: Prefect's server, the deployments and MLflow's UI, started and stopped together."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from flows.prefect_server import prefect_server
 from mmpred_models.errors import InputError
 from mmpred_radar.views.ports import HOST, listen
 from tasks.publishing import store
-from tasks.runtime.watchdog import OWNER
+from tasks.runtime.watchdog import OWNER, kill_with_descendants
 from tasks.runtime.workspace import digest, state_folder
 
 POLL_S = 2
@@ -48,8 +47,8 @@ def mlflow_ui(project: Path, port: int) -> Iterator[None]:
             time.sleep(0.1)
         yield
     finally:
-        with suppress(ProcessLookupError):
-            os.killpg(server.pid, signal.SIGKILL)
+        if server.poll() is None:
+            kill_with_descendants(server.pid)
         server.wait()
 
 

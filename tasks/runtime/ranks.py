@@ -21,10 +21,12 @@ WORLD = int(os.environ["WORLD_SIZE"]) if IS_WORKER else 1
 
 def torchrun(stage: str, meeting: Path, processes: int, machines: int) -> str | None:
     """Run this machine's share of the workers. If they fail, returns what they complained of."""
+    import torch  # Stages that do not train import this module too.
+
     command = [sys.executable, "-m", "tasks.runtime.ranks", f"--nnodes={machines}"]
     command += [f"--nproc-per-node={processes}", "--local-addr=127.0.0.1", "--rdzv-backend=c10d"]
     command += ["--rdzv-conf=store_type=file", f"--rdzv-endpoint={meeting / 'agents'}"]
-    threads = max(1, len(os.sched_getaffinity(0)) // processes)
+    threads = max(1, torch.get_num_threads() // processes)
     environment = {"OMP_NUM_THREADS": str(threads)} | os.environ
     environment |= {MEETING: (meeting / "workers").absolute().as_uri(), OWNER: str(os.getpid())}
     environment["TORCH_DISABLE_SHARE_RDZV_TCP_STORE"] = "1"

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 POLL_S = 0.25
@@ -27,6 +28,16 @@ def exit_with(owner: int, stop: Callable[[], object] = lambda: os._exit(1)) -> N
         stop()
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def kill_with_descendants(pid: int) -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        for each in (*process.children(recursive=True), process):
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
 
 
 def dvc_pid(stage: str, out: str) -> int | None:
