@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -26,7 +27,7 @@ PROGRESS = re.compile(r"\w+ (\d+)/(\d+):")
 
 
 @task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
-def stage(workspace: Path, name: str, claim: stages.Claim | None) -> Any:
+def stage(graph: stages.Graph, name: str) -> Any:
     logger, bar = get_run_logger(), None
 
     def show(line: str) -> None:
@@ -37,7 +38,7 @@ def stage(workspace: Path, name: str, claim: stages.Claim | None) -> Any:
             update_progress_artifact(bar, 100 * int(done[1]) / int(done[2]))  # type: ignore[arg-type]
 
     print(f"[{name}]", flush=True)
-    if stages.reproduce(workspace, name, show, claim):
+    if graph.reproduce(name, show):
         return None
     print("From the cache", flush=True)
     return Completed(name="Cached")
@@ -60,13 +61,12 @@ def reproduce_through(
 ) -> None:
     """Call inside a flow."""
     done: dict[str, Any] = {}
-    for name, needs in stages.stage_graph(workspace).items():
-        done[name] = stage(
-            workspace, name, claim, wait_for=[done[n] for n in needs], return_state=True
-        )
-        done[name].result()
-        if name == last:
-            return
+    with closing(stages.Graph(workspace, claim)) as graph:
+        for name, needs in graph.needs.items():
+            done[name] = stage(graph, name, wait_for=[done[n] for n in needs], return_state=True)
+            done[name].result()
+            if name == last:
+                return
 
 
 def run_stages(

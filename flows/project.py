@@ -19,6 +19,9 @@ from tasks.settings.params_file import SHIPPED
 LEAST_FREE_BYTES = 20 * 10**6
 DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
 WITHOUT_GIT = "    no_scm = true\n"
+LINKED_CACHE = '[cache]\n    type = "hardlink,copy"\n'
+"""Outputs share their bytes with the cache. With reflink in this list, DVC would take a stage's
+new files for reflinks, and keep a second copy."""
 EXTENSION_KINDS = ("datasets", "forecasters", "presets", "studies")
 
 
@@ -46,6 +49,12 @@ def code_folders(project: Path) -> dict[str, Path]:
     """What the project's stages import. A checkout has packages of its own."""
     own = {name: project / name for name in (*PACKAGES, EXTENSIONS) if (project / name).is_dir()}
     return {name: package_folder(name) for name in PACKAGES} | own
+
+
+def runs_this_code(project: Path) -> bool:
+    """Whether the project's stages are made of the packages that this process has imported."""
+    folders = code_folders(project)
+    return all(folders[name].samefile(package_folder(name)) for name in PACKAGES)
 
 
 def code_digest(project: Path) -> str:
@@ -85,7 +94,7 @@ def init(folder: Path) -> None:
     if taken := [name for name in (*PROJECT_FILES, ".dvcignore") if os.path.lexists(folder / name)]:
         raise InputError(f"{folder} already has {', '.join(taken)}. Nothing was changed.")
     git = shutil.which("git")
-    write_dvc_files(folder, "" if git else WITHOUT_GIT)
+    write_dvc_files(folder, ("" if git else WITHOUT_GIT) + LINKED_CACHE)
     for name in ("data/raw", *(f"{EXTENSIONS}/{kind}" for kind in EXTENSION_KINDS)):
         (folder / name).mkdir(parents=True, exist_ok=True)
     shutil.copyfile(TEMPLATE / GRAPH, folder / GRAPH)

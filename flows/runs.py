@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from ruamel.yaml import YAML
 
-from flows.project import WITHOUT_GIT, code_folders, write_dvc_files
+from flows.project import LINKED_CACHE, WITHOUT_GIT, code_folders, write_dvc_files
 from mmpred_models.errors import InputError
 from mmpred_models.settings.annotations import Settings
 from tasks.publishing.run_labels import FILE, RunLabels
@@ -60,8 +60,7 @@ def _fill(folder: Path, project: Path, params: Settings, raw: Path) -> None:
     from tasks.settings.variant import standing_alone  # Slow, and listing runs does without.
 
     cache = os.path.relpath(_cache_of(project), folder.resolve() / ".dvc")
-    sharing = f'[cache]\n    dir = "{cache}"\n    type = "reflink,hardlink,copy"\n'
-    write_dvc_files(folder, WITHOUT_GIT + sharing)
+    write_dvc_files(folder, f'{WITHOUT_GIT}{LINKED_CACHE}    dir = "{cache}"\n')
     YAML().dump(standing_alone(params), folder / PARAMS)
     shutil.copyfile(project / GRAPH, folder / GRAPH)
     # A copy of the code: the run stays repeatable, and editing the project does not disturb it.

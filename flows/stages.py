@@ -1,45 +1,31 @@
-"""Run one DVC stage of a workspace, and follow its log."""
+"""Run a workspace's DVC stages, and follow their logs."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, chdir, nullcontext, suppress
+from contextlib import AbstractContextManager, chdir, closing, nullcontext, suppress
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import psutil
 from dvc.exceptions import DvcException
-from dvc.repo import Repo
+from dvc.repo import Repo, lock_repo
+from dvc.stage import Stage as DvcStage
+from dvc.stage.cache import RunCacheNotSupported
 from filelock import FileLock
 
-from flows.project import check_room
+from flows.project import check_room, runs_this_code
 from mmpred_models.errors import InputError
 from mmpred_models.settings.annotations import Settings
-from tasks.runtime.stage import FAILED, StageError, explain, log_path
-from tasks.runtime.workspace import Declaration, declarations, project_of, state_folder
+from tasks.runtime.stage import FAILED, PLANNER, StageError, explain, log_path, run_stage
+from tasks.runtime.workspace import declarations, project_of, state_folder
 
 LOG_POLL_S = 0.5
 STOP_S = 5
 Claim = Callable[[str], AbstractContextManager[None]]
 """Holds a stage's key against other machines. With one, results go through the DVC remote."""
-
-
-def _local_config(workspace: Path) -> Settings:
-    """DVC's own notes stay in the project. Not in the run's config, since a project may move."""
-    return {"site_cache_dir": str(state_folder(workspace, "dvc"))}
-
-
-def stage_graph(workspace: Path) -> dict[str, list[str]]:
-    """Each stage with those that it reads from, in an order that runs them first."""
-    try:
-        with Repo(str(workspace), config={"core": _local_config(workspace)}) as repo:
-            graph = repo.index.graph
-    except DvcException as error:
-        raise InputError(f"DVC cannot read the pipeline: {error}") from error
-    needs = {stage.name: [need.name for need in graph.successors(stage)] for stage in graph}
-    return {name: needs[name] for name in TopologicalSorter(needs).static_order()}
 
 
 def remote_of(project: Path) -> Settings:
@@ -48,18 +34,6 @@ def remote_of(project: Path) -> Settings:
         if not (name := repo.config["core"].get("remote")):
             raise InputError("a pool needs a shared cache: dvc remote add --default NAME PLACE")
         return {"core": {"remote": name}, "remote": {name: repo.config["remote"][name]}}
-
-
-def _reproduce(stage: Declaration, shared: bool) -> None:
-    """In this process: starting DVC anew for each stage would double a cached run's time."""
-    logging.getLogger("dvc").setLevel(logging.ERROR)
-    config = remote_of(project_of(stage.workspace)) if shared else {"core": {}}
-    config["core"] |= _local_config(stage.workspace)
-    with chdir(stage.workspace), Repo(".", config=config) as repo:
-        repo.reproduce([stage.name], single_item=True, pull=shared)
-        if shared:  # The outputs go first, so that no record points at what is not there.
-            repo.push([stage.name])
-            repo.stage_cache.push(None)
 
 
 def _in_background(work: Callable[[], None]) -> Future[None]:
@@ -84,40 +58,101 @@ def _stop(stage: str) -> None:
                 child.kill()
 
 
-def reproduce(
-    workspace: Path, name: str, on_line: Callable[[str], None], claim: Claim | None = None
-) -> bool:
-    """Whether the stage had to run, rather than come from the cache."""
-    stage, log = declarations(workspace)[name], log_path(workspace, name)
-    lines: list[str] = []
+def _plan_here(stage: DvcStage) -> None:
+    """This process has imported PyTorch to check the settings. Another would take seconds to."""
+    from tasks.manifest import manifest
 
-    def follow() -> None:
-        for line in (log.read_text() if log.exists() else "").split("\n")[len(lines) : -1]:
-            lines.append(line)
-            on_line(line)
-
-    # A run that needs the same work waits here, then finds it in the cache.
-    key = stage.key(stage.inputs())
-    with FileLock(state_folder(workspace, "locks") / key), (claim or nullcontext)(key):
-        check_room(workspace)
-        job = _in_background(lambda: _reproduce(stage, shared=bool(claim)))
-        try:
-            while not wait([job], LOG_POLL_S).done:
-                follow()
-                check_room(workspace)
-        finally:
-            give_up = time.monotonic() + STOP_S
-            while not job.done() and time.monotonic() < give_up:
-                _stop(name)
-                wait([job], 0.05)
-    follow()
     try:
-        job.result()
-    except (DvcException, OSError) as error:
-        if said := "\n".join(lines).partition(FAILED)[2]:
-            raise StageError(f"{name} failed: {said}") from error
-        cause: BaseException = error
-        while cause.__cause__:
-            cause = cause.__cause__
-        raise InputError(f"{name} failed: {explain(cause) or cause}") from error
-    return log.exists()
+        run_stage(manifest)
+    except SystemExit as stopped:
+        raise DvcException(f"{PLANNER} stopped") from stopped
+    stage.save()
+    stage.commit()
+
+
+class Graph:
+    """A workspace's stages, run one at a time by a DVC that stays open in this process.
+
+    `dvc repro` for each would read dvc.yaml and rewrite dvc.lock, which takes most of a cached run.
+    """
+
+    def __init__(self, workspace: Path, claim: Claim | None = None) -> None:
+        logging.getLogger("dvc").setLevel(logging.ERROR)
+        self.workspace, self.claim = workspace, claim
+        config = remote_of(project_of(workspace)) if claim else {"core": {}}
+        # DVC's own notes stay in the project. Not in the run's config, since a project may move.
+        config["core"]["site_cache_dir"] = str(state_folder(workspace, "dvc"))
+        try:
+            self.repo = Repo(str(workspace), config=config)
+            graph = self.repo.index.graph
+        except DvcException as error:
+            raise InputError(f"DVC cannot read the pipeline: {error}") from error
+        self.stages = {stage.name: stage for stage in graph}
+        self.declarations = declarations(workspace)
+        needs = {stage.name: [need.name for need in graph.successors(stage)] for stage in graph}
+        self.needs = {name: needs[name] for name in TopologicalSorter(needs).static_order()}
+        """Each stage with those that it reads from, in an order that runs them first."""
+        self.unrecorded: list[DvcStage] = []
+
+    def close(self) -> None:
+        with closing(self.repo):
+            self._record()
+
+    def _record(self) -> None:
+        """In dvc.lock, which keeps their outputs from `mmpred gc`."""
+        if stages := self.unrecorded:
+            self.unrecorded = []
+            stages[0].dvcfile.dump_stages(stages, update_pipeline=False)
+
+    def _run(self, name: str) -> None:
+        stage, repo, shared = self.stages[name], self.repo, bool(self.claim)
+        with chdir(self.workspace), lock_repo(repo):
+            if shared:
+                with suppress(RunCacheNotSupported):
+                    repo.stage_cache.pull(None)
+            if name == PLANNER and runs_this_code(project_of(self.workspace)):
+                _plan_here(stage)
+            else:
+                stage.reproduce(pull=shared)
+            self.unrecorded.append(stage)
+            if shared or (name != PLANNER and log_path(self.workspace, name).exists()):
+                self._record()
+            if shared:  # The outputs go first, so that no record points at what is not there.
+                repo.push([name])
+                repo.stage_cache.push(None)
+
+    def reproduce(self, name: str, on_line: Callable[[str], None]) -> bool:
+        """Whether the stage had to run, rather than come from the cache."""
+        workspace, log = self.workspace, log_path(self.workspace, name)
+        lines: list[str] = []
+
+        def follow() -> None:
+            for line in (log.read_text() if log.exists() else "").split("\n")[len(lines) : -1]:
+                lines.append(line)
+                on_line(line)
+
+        # A run that needs the same work waits here, then finds it in the cache.
+        key = self.declarations[name].key(self.declarations[name].inputs())
+        with FileLock(state_folder(workspace, "locks") / key), (self.claim or nullcontext)(key):
+            check_room(workspace)
+            job = _in_background(lambda: self._run(name))
+            try:
+                while not wait([job], LOG_POLL_S).done:
+                    follow()
+                    check_room(workspace)
+            finally:
+                give_up = time.monotonic() + STOP_S
+                while not job.done() and time.monotonic() < give_up:
+                    _stop(name)
+                    wait([job], 0.05)
+        follow()
+        try:
+            job.result()
+        except (DvcException, OSError) as error:
+            if said := "\n".join(lines).partition(FAILED)[2]:
+                raise StageError(f"{name} failed: {said}") from error
+            cause: BaseException = error
+            while cause.__cause__:
+                cause = cause.__cause__
+            raise InputError(f"{name} failed: {explain(cause) or cause}") from error
+        return log.exists()

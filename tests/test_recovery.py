@@ -112,13 +112,13 @@ def test_a_full_disk_is_explained_and_keeps_the_earlier_result(project):
 
 
 def test_a_run_stops_when_the_disk_fills_even_if_dvc_hangs(project, monkeypatch):
-    def fill_the_disk_and_hang(_, shared):
+    def fill_the_disk_and_hang(*_):
         monkeypatch.setattr("flows.project.LEAST_FREE_BYTES", math.inf)
         released.wait()
 
     released = threading.Event()
-    monkeypatch.setattr(stages, "_reproduce", fill_the_disk_and_hang)
+    monkeypatch.setattr(stages.Graph, "_run", fill_the_disk_and_hang)
     monkeypatch.setattr(stages, "STOP_S", 0.1)
     with pytest.raises(InputError, match="the disk is full"):
-        stages.reproduce(project.path, "export", print)
+        stages.Graph(project.path).reproduce("export", print)
     released.set()

@@ -6,12 +6,18 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from helpers import TRAINING, Project, settings_of, stages_run_by_dvc, tiny_params
+from helpers import ROOT, TRAINING, Project, settings_of, stages_run_by_dvc, tiny_params
 
 from flows.experiments import Study, settings_for
+from flows.project import LINKED_CACHE
+from flows.runs import workspace
+from flows.stages import Graph
 from flows.study import Cell, Footing, plan
 from flows.tables import write_tables
 from mmpred_models.errors import InputError
+from tasks.publishing.run_labels import RunLabels
+from tasks.runtime.yaml_files import read_yaml
+from tasks.settings.resolution import Resolution
 
 ALWAYS = {"manifest", "publish"}
 STUDY = """
@@ -181,3 +187,25 @@ def test_a_study_does_not_compare_runs_across_an_edit(tmp_path, edited, named):
     (tmp_path / edited).write_text("after")
     with pytest.raises(InputError, match=f"{named} changed during the study"):
         footing.check(cell, tmp_path)
+
+
+def test_a_missing_download_is_explained_once_and_leaves_nothing_recorded(tmp_path):
+    project = Project(tmp_path / "project").create()
+    output = project.run("mmpred", "run", "--dataset", "mars", "--name", "a", fails=True)
+    assert output.count("found no mars recordings") == 1
+    assert "Traceback" not in output
+    assert not (project.path / "runs/a/dvc.lock").exists()
+
+
+def test_a_stages_new_output_shares_its_bytes_with_the_cache(tmp_path):
+    project = Project(tmp_path / "project").create()
+    params = Resolution.of(project.path).values
+    with (
+        workspace(project.path, params, RunLabels("a"), None) as folder,
+        closing(Graph(folder)) as graph,
+    ):
+        assert [graph.reproduce(name, print) for name in ("manifest", "ingest")] == [True, True]
+    assert (folder / "data/ingested/segments.parquet").stat().st_nlink == 2
+    assert list(read_yaml(folder / "dvc.lock")["stages"]) == ["manifest", "ingest"]
+    for config in (project.path, ROOT):
+        assert LINKED_CACHE in (config / ".dvc/config").read_text()

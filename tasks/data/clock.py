@@ -1,7 +1,7 @@
 """The offset between the radar's clock and the labels', from when each sees the body move."""
 
 import numpy as np
-from scipy.signal import correlate, correlation_lags, find_peaks
+import scipy  # Its `signal` takes long to import, and every command lists the readers.
 
 from mmpred_models.errors import InputError
 from mmpred_radar.arrays import Array
@@ -31,10 +31,10 @@ def _correlations(radar: Array, labels: Array) -> tuple[Array, Array]:
     """Two signals with gaps -> at each lag, their correlation and the samples that they share."""
     in_radar, in_labels = np.isfinite(radar) * 1.0, np.isfinite(labels) * 1.0
     a, b = np.nan_to_num(radar), np.nan_to_num(labels)
-    shared = correlate(in_radar, in_labels).round()
+    shared = scipy.signal.correlate(in_radar, in_labels).round()
 
     def mean(left: Array, right: Array) -> Array:
-        return np.asarray(correlate(left, right) / shared.clip(min=1))
+        return np.asarray(scipy.signal.correlate(left, right) / shared.clip(min=1))
 
     mean_a, mean_b = mean(a, in_labels), mean(in_radar, b)
     variance_a, variance_b = mean(a * a, in_labels) - mean_a**2, mean(in_radar, b * b) - mean_b**2
@@ -66,7 +66,9 @@ class Search:
     def __init__(self, radar: Array, labels: Array, start_gap_s: float) -> None:
         pairs = [_correlations(*pair) for pair in zip(radar.T, labels.T, strict=True)]
         correlations, seconds = np.array([pair[0] for pair in pairs]), pairs[-1][1] * STEP_S
-        self.offsets_s = start_gap_s + STEP_S * correlation_lags(len(radar), len(labels))
+        self.offsets_s = start_gap_s + STEP_S * scipy.signal.correlation_lags(
+            len(radar), len(labels)
+        )
         near_zero = np.abs(self.offsets_s) <= IN_STEP_S + 1e-6
         # The information that one Gaussian signal holds about another.
         information = -0.5 * np.log1p(-(correlations.clip(-0.97, 0.97) ** 2))
@@ -98,7 +100,7 @@ class Search:
             return []
         if (over_no_offset := self.lead(self.with_no_offset)) < DOUBTS_NO_OFFSET:
             return [0.0]
-        peaks, _ = find_peaks(self.agreement, distance=2 * IN_STEP_S / STEP_S)
+        peaks, _ = scipy.signal.find_peaks(self.agreement, distance=2 * IN_STEP_S / STEP_S)
         others = [peak for peak in peaks if abs(peak - self.best) * STEP_S > IN_STEP_S]
         rivals = [peak for peak in others if self.lead(self.agreement[peak]) < BEATS_ANOTHER]
         rivals.sort(key=lambda peak: -self.agreement[peak])

@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
-from scipy.signal import savgol_filter
+from scipy.io.matlab import MatReadError, loadmat
 
 from mmpred_models.errors import InputError
 from mmpred_models.settings.annotations import Size, block
@@ -85,7 +84,7 @@ def _placed(joints: Array, centres: Array, radar_height_m: float) -> Array:
     floor = joints[:, ANKLES_AND_FEET, 2].min(1) - FOOT_HEIGHT_M
     path = joints[:, 0] + np.column_stack([centres[:, :2], -floor - radar_height_m])
     if len(path) >= PATH_ROWS:
-        path = savgol_filter(path, PATH_ROWS, polyorder=2, axis=0)
+        path = scipy.signal.savgol_filter(path, PATH_ROWS, polyorder=2, axis=0)
     return joints - joints[:, :1] + path[:, None]
 
 
