@@ -46,7 +46,7 @@ def module_calls(model: Model, radar: torch.Tensor) -> dict[str, tuple[list[Any]
     return {
         "Crop and pad": ([nn.Identity()], lambda: crop_and_pad(radar, spec.points, spec.sensor)),
         "TPR regressor": ([pose], lambda: pose(clouds)),
-        "TPR refiner, 5 steps": ([refine], lambda: refine and refine(coarse, clouds)),
+        "TPR refiner": ([refine], lambda: refine and refine(coarse, clouds)),
         "FDM": ([fdm], lambda: fdm and fdm(clouds)),
         "Forecaster and sampler": (
             [model.forecaster, model.sampler],

@@ -6,9 +6,9 @@ from mmpred_models.errors import naming
 from mmpred_models.evidence import Evidence
 from mmpred_models.fdm import FDM
 from mmpred_models.settings.annotations import Settings
+from mmpred_models.settings.registry import REFINERS, build
 from mmpred_models.spec import DataSpec
 from mmpred_models.tpr.pose import PoseRegressor
-from mmpred_models.tpr.refine import Refiner
 
 
 class Branches(nn.Module):
@@ -21,7 +21,7 @@ class Branches(nn.Module):
         with naming("pose"):
             self.pose = PoseRegressor(spec, **pose)
         with naming("refine"):
-            self.refine = Refiner(spec, self.pose, **refine) if refine else None
+            self.refine = build(REFINERS, refine, spec, self.pose) if refine else None
         with naming("fdm"):
             self.fdm = FDM(spec, **fdm) if fdm else None
 

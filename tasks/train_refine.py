@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+import torch
 from torch import Tensor
 
 from mmpred_models.body.poses import mpjpe_mm
+from mmpred_models.refiners import BaseRefiner
 from mmpred_models.saving.storage import read_description, read_weights
 from mmpred_models.settings.annotations import Settings
+from mmpred_models.settings.registry import REFINERS, build
 from mmpred_models.tpr.pose import PoseRegressor
-from mmpred_models.tpr.refine import Refiner
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.augment import Augment
 from tasks.training.loop import Lesson
@@ -16,28 +18,35 @@ from tasks.training.parts import train_part
 from tasks.training.windows import Windows
 
 POSE = Path("data/pose")
+MOST_HISTORIES, MOST_COARSE = 50_000, 500
 
 
 def train_refine(stage: Stage) -> None:
-    def prepare(windows: Windows, settings: Settings) -> Lesson[Refiner]:
+    def prepare(windows: Windows, settings: Settings) -> Lesson[BaseRefiner]:
         augment = Augment(**stage.settings["augment"])
         pose = PoseRegressor(windows.spec, **read_description(POSE)).to(windows.device)
         read_weights(POSE, pose)
 
-        def loss(refiner: Refiner, ids: Tensor) -> Tensor:
+        def loss(refiner: BaseRefiner, ids: Tensor) -> Tensor:
             clouds, history, _ = augment.radar(windows, ids, pose.input.points)
             return refiner.loss(pose(clouds), clouds, history)
 
-        def errors(refiner: Refiner, ids: Tensor) -> Tensor:
+        def errors(refiner: BaseRefiner, ids: Tensor) -> Tensor:
             clouds = windows.clouds(ids, pose.input.points)
             return mpjpe_mm(refiner(pose(clouds), clouds), windows.history(ids))
 
-        def coarse_errors(ids: Tensor) -> Tensor:
-            return mpjpe_mm(
-                pose(windows.clouds(ids, pose.input.points)).poses, windows.history(ids)
-            )
+        def coarse(ids: Tensor) -> Tensor:
+            return pose(windows.clouds(ids, pose.input.points)).poses
 
-        refiner = Refiner(windows.spec, pose, **settings)
+        def coarse_errors(ids: Tensor) -> Tensor:
+            return mpjpe_mm(coarse(ids), windows.history(ids))
+
+        refiner = build(REFINERS, settings, windows.spec, pose).to(windows.device)
+        batches = windows.split("train", MOST_COARSE).split(stage.settings["training"]["batch"])
+        refiner.prepare(
+            windows.history(windows.split("train", MOST_HISTORIES)),
+            torch.cat([*map(coarse, batches)]),
+        )
         return Lesson(refiner, loss, errors, "MPJPE (mm)", coarse_errors)
 
     train_part(stage, prepare)

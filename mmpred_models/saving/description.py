@@ -4,14 +4,13 @@ from mmpred_models.fdm import FDM
 from mmpred_models.saving.folder import FORMAT
 from mmpred_models.settings.annotations import KeywordsOf, NamedIn, Settings, TrainingOnly
 from mmpred_models.settings.defaults import Setting, block_of
-from mmpred_models.settings.registry import FORECASTERS, SAMPLERS
+from mmpred_models.settings.registry import FORECASTERS, REFINERS, SAMPLERS
 from mmpred_models.spec import DataSpec
 from mmpred_models.tpr.pose import PoseRegressor
-from mmpred_models.tpr.refine import Refiner
 
 PARTS: dict[str, KeywordsOf | NamedIn] = {
     "pose": KeywordsOf(PoseRegressor),
-    "refine": KeywordsOf(Refiner),
+    "refine": REFINERS,
     "fdm": KeywordsOf(FDM),
     "forecaster": FORECASTERS,
     "sampler": SAMPLERS,

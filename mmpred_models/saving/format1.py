@@ -22,7 +22,7 @@ ENCODERS = {
     "point_transformer": {"position_gain": 4.0},
     "p4transformer": {"position_gain": 4.0},
 }
-REFINER = {"levels": [21, 16, 11, 6, 1], "near_m": 0.2}
+REFINER = {"name": "diffusion", "levels": [21, 16, 11, 6, 1], "near_m": 0.2}
 DIM = {"heads": 4, "temperature": 0.85}
 SAMPLERS = {"dim": DIM, "proposals": {"history_rows": 4, "velocity_span_s": 0.033}}
 NOVELTY = {"anchors": 2000, "power": 3.0, "widest": 5.0}

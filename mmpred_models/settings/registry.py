@@ -12,6 +12,7 @@ from mmpred_models.settings.annotations import NamedIn, Settings
 EXTENSIONS = "extensions"
 """A project's own modules. `extensions/forecasters/` adds to `mmpred_models/forecasters/`."""
 ENCODERS = NamedIn(("mmpred_models.encoders",), "Encoder")
+REFINERS = NamedIn(("mmpred_models.refiners",), "Refiner")
 FORECASTERS = NamedIn(("mmpred_models.forecasters",), "Network")
 SAMPLERS = NamedIn(("mmpred_models.samplers", "mmpred_models.forecasters"), "Sampler")
 

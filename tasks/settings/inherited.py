@@ -24,6 +24,8 @@ def inherited(folder: Path) -> Overrides:
     overrides = {"forecaster": forecaster, f"forecasters.{forecaster}.sampler": sampler}
     if model["pose"]:
         overrides[f"forecasters.{forecaster}.fdm"] = model["fdm"] is not None
+    if model["refine"]:
+        overrides["refine.network.name"] = model["refine"]["name"]
     for part in ("pose", "refine", "fdm"):
         overrides |= _network(part, model[part])
     overrides |= _network(f"forecasters.{forecaster}", model["forecaster"])

@@ -4,6 +4,8 @@ import copy
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from mmpred_models.refiners import diffusion
+from mmpred_models.settings.defaults import keywords
 from tasks.settings.layers import Change, Key
 
 MOVED = {
@@ -15,6 +17,14 @@ MOVED = {
 }
 """Each one's name in its method's `augment`, and the factor between their units. Without a name it
 is gone: a checkpoint is chosen with the method's `plan`."""
+
+
+def implied_refiner(network: object) -> list[Change]:
+    """Format 1 had one refiner, so its settings choose it where no `name` is given."""
+    given = network.keys() if isinstance(network, dict) else set()
+    if "name" in given or not given & keywords(diffusion.Refiner).keys():
+        return []
+    return [Change(("refine", "network", "name"), "diffusion", "the refiner's other settings")]
 
 
 def with_moves(change: Change) -> Iterator[Change]:

@@ -19,7 +19,7 @@ from tasks.data.recordings import READERS
 from tasks.runtime.workspace import PARAMS, project_of
 from tasks.settings.inherited import inherited
 from tasks.settings.layers import Change, Key, Layer, applied, changes_in, spelt_out
-from tasks.settings.moved import with_moves
+from tasks.settings.moved import implied_refiner, with_moves
 from tasks.settings.named import Preset
 from tasks.settings.params_file import users_changes
 from tasks.settings.schema import whole_schema
@@ -86,7 +86,8 @@ class Resolution:
         if isinstance(initial := asked.get("init_from"), str):
             folder = find_model(initial, project_of(self.project))
             beneath.append(changes_in(inherited(folder), "init_from"))
-        return [*in_order(*beneath), *chosen]
+        changes = [*in_order(*beneath), *chosen]
+        return changes + implied_refiner(lookup(applied(changes), ("refine", "network")))
 
     @cached_property
     def values(self) -> Settings:

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from mmpred_models.arguments import MAX_SAMPLES
 from mmpred_models.fdm import FDM
-from mmpred_models.settings.annotations import Between
+from mmpred_models.refiners import BaseRefiner
+from mmpred_models.settings.annotations import Between, Settings, block
 from mmpred_models.settings.defaults import Schema, Setting, keywords
-from mmpred_models.settings.registry import FORECASTERS, SAMPLERS, classes
+from mmpred_models.settings.registry import FORECASTERS, REFINERS, SAMPLERS, classes
 from mmpred_models.tpr.pose import PoseRegressor
-from mmpred_models.tpr.refine import Refiner
 from mmpred_models.trust.finish import Finish
 from tasks.data.recordings import READERS
 from tasks.data.sliding import CloudSettings, WindowSettings
@@ -62,6 +62,7 @@ def _dataset(reader: Any) -> Setting:
 
 def whole_schema() -> Schema:
     readers, forecasters, samplers = map(classes, (READERS, FORECASTERS, SAMPLERS))
+    refiner = Setting(Annotated[Settings, REFINERS], block(name="recall"))
     splits = Setting(Sequence[Literal["validation", "test"]], ("validation", "test"))
     return {
         "dataset": _one_of([*readers], "simulated"),
@@ -80,7 +81,7 @@ def whole_schema() -> Schema:
         "datasets": Setting({name: _dataset(reader) for name, reader in readers.items()}),
         "augment": Setting(keywords(Augment)),
         "pose": Setting(_part(PoseRegressor)),
-        "refine": Setting(_part(Refiner)),
+        "refine": Setting(_part(BaseRefiner) | {"network": refiner}),
         "fdm": Setting(_part(FDM)),
         "encode": Setting(keywords(EncodeSettings)),
         "forecasters": Setting(

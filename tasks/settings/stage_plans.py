@@ -8,20 +8,21 @@ from collections.abc import Iterator
 
 import grimp
 
-from mmpred_models.settings.annotations import Settings
-from mmpred_models.settings.registry import ENCODERS, EXTENSIONS, FORECASTERS, SAMPLERS, modules
+from mmpred_models.saving.description import PARTS
+from mmpred_models.settings.annotations import NamedIn, Settings
+from mmpred_models.settings.registry import ENCODERS, EXTENSIONS, modules
 from tasks.data.recordings import READERS, reader_settings
 from tasks.runtime.code import PACKAGES, source_digests
 from tasks.settings.variant import as_used, part_blocks, sampling_of
 
 NETWORKS_BUILT = {
     "train_pose": ["pose"],
-    "train_refine": ["pose"],
+    "train_refine": ["pose", "refine"],
     "train_fdm": ["fdm"],
-    "encode": ["pose", "fdm"],
+    "encode": ["pose", "refine", "fdm"],
     "train_forecaster": ["forecaster"],
     "train_sampler": ["forecaster", "sampler"],
-} | {stage: ["pose", "fdm", "forecaster", "sampler"] for stage in ("export", "evaluate", "report")}
+} | {stage: [*PARTS] for stage in ("export", "evaluate", "report")}
 """The parts that a stage finds by name, whose modules its imports therefore do not show."""
 
 
@@ -68,8 +69,10 @@ def _found_by_name(stage: str, params: Settings) -> Iterator[str]:
     for part, block in part_blocks(params).items():
         if block and part in NETWORKS_BUILT.get(stage, ()):
             network = block["network"]
-            kind = {"forecaster": FORECASTERS, "sampler": SAMPLERS}.get(part, ENCODERS)
-            yield modules(kind)[network["encoder"]["name"] if kind is ENCODERS else network["name"]]
+            if isinstance(kind := PARTS[part], NamedIn):
+                yield modules(kind)[network["name"]]
+            else:
+                yield modules(ENCODERS)[network["encoder"]["name"]]
 
 
 def stage_plans(params: Settings) -> dict[str, Settings]:

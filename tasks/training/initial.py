@@ -26,7 +26,7 @@ def load_saved_part(network: nn.Module, weights: dict[str, Tensor]) -> None:
 def load_initial_weights(part: str, network: nn.Module) -> bool:
     """Whether there were any. `manifest` has checked that they fit."""
     description = read_description(INITIAL)
-    if not description or not description[part]:
+    if not description or not description[part] or getattr(network, "starts_afresh", False):
         return False
     if isinstance(network, Phases):
         if network.forecaster:  # As it was tuned, not as the first phase has now left it.

@@ -25,7 +25,8 @@ from tasks.training.windows import Windows
 
 FINITE_CHECK_STEPS = 20
 """Reading the loss makes the CPU wait for a GPU, so it is not done at every step."""
-LEAST_GAIN = 0.002
+LEAST_GAIN = 0.02
+"""An optional network's smaller gain on validation may be chance, and become a loss on new data."""
 
 Network = TypeVar("Network", bound=nn.Module)
 

@@ -26,8 +26,8 @@ set:
 
   history: refined
   refine.network:
-    {width: 96, blocks: 5, heads: 4, memory: 8, limbs_from: poses, limb_hidden: 1024,
-     local_points: 0, residual: false, dropout: 0.25}
+    {name: diffusion, width: 96, blocks: 5, heads: 4, memory: 8, limbs_from: poses,
+     limb_hidden: 1024, local_points: 0, residual: false, dropout: 0.25}
   refine.training:
     {epochs: 100, batch: 24, lr: 0.00002, decay: none, weight_decay: 0.0, clip: 1.0, ema: 0.0,
      optimiser: adam, bfloat16: true, validate_every: 1, validation_windows: 2000,

@@ -67,7 +67,7 @@ pose:
 
 # TPR, second half: the refiner.
 refine:
-  network: {width: 16, blocks: 1}
+  network: {name: recall}        # From remembered poses. Or diffusion, as in the paper.
   training: {epochs: 1, lr: 0.003}
 
 # FDM (Frequency-domain Dominant Motion): the history's slow motion, straight from the radar.

@@ -1,4 +1,4 @@
-"""TPR's refiner, f_refine (after mmDiff): a few diffusion steps that start at the coarse pose."""
+"""The paper's refiner (after mmDiff): a few diffusion steps that start at the coarse pose."""
 
 from collections.abc import Callable, Sequence
 from typing import Annotated, Literal, NamedTuple
@@ -13,7 +13,8 @@ from mmpred_models.diffusion.objectives import NoisePrediction
 from mmpred_models.diffusion.sampling import ddim, denoiser
 from mmpred_models.diffusion.schedules import linear
 from mmpred_models.layers.transformer import mlp, sinusoid, zero_linear
-from mmpred_models.settings.annotations import Between, Count, Dropout, Positive, Size, block
+from mmpred_models.refiners import BaseRefiner
+from mmpred_models.settings.annotations import Between, Count, Dropout, Positive, Size
 from mmpred_models.spec import DataSpec
 from mmpred_models.tpr.conditions import LocalCondition, MotionCondition, recent
 from mmpred_models.tpr.graph import GraphBlock, GraphConv
@@ -32,13 +33,11 @@ class Context(NamedTuple):
     local: Callable[[Tensor], Tensor] | None
 
 
-class Refiner(nn.Module):
+class Refiner(BaseRefiner):
     """With `residual`, what diffuses is the coarse pose's error rather than the pose.
 
     A small network then only has to correct the coarse pose, not to redraw it.
     """
-
-    recipe = block(epochs=1, batch=64, lr=0.003, validate_every=1, validation_windows=1000)
 
     def __init__(
         self,
