@@ -62,11 +62,9 @@ def reproduce_through(
     """Call inside a flow."""
     done: dict[str, Any] = {}
     with closing(stages.Graph(workspace, claim)) as graph:
-        for name, needs in graph.needs.items():
+        for name, needs in graph.plan(last).items():
             done[name] = stage(graph, name, wait_for=[done[n] for n in needs], return_state=True)
             done[name].result()
-            if name == last:
-                return
 
 
 def run_stages(

@@ -56,21 +56,23 @@ def _cache_of(project: Path) -> Path:
         return Path(repo.cache.local_cache_dir)
 
 
-def _fill(folder: Path, project: Path, params: Settings, raw: Path) -> None:
+def _fill(folder: Path, project: Path, params: Settings, raw: Path | None) -> None:
     from tasks.settings.variant import standing_alone  # Slow, and listing runs does without.
 
     cache = os.path.relpath(_cache_of(project), folder.resolve() / ".dvc")
     write_dvc_files(folder, f'{WITHOUT_GIT}{LINKED_CACHE}    dir = "{cache}"\n')
-    YAML().dump(standing_alone(params), folder / PARAMS)
+    YAML().dump(used := standing_alone(params), folder / PARAMS)
     shutil.copyfile(project / GRAPH, folder / GRAPH)
     # A copy of the code: the run stays repeatable, and editing the project does not disturb it.
     for name, source in code_folders(project).items():
         shutil.copytree(source, folder / name)
-    link_raw(folder, project, params["dataset"], raw)
+    for dataset in used["datasets"]:
+        own = raw if dataset == params["dataset"] else None
+        link_raw(folder, project, dataset, own or project / "data/raw" / dataset)
 
 
 def link_raw(folder: Path, project: Path, dataset: str, raw: Path) -> None:
-    (folder / "data/raw").mkdir(parents=True)
+    (folder / "data/raw").mkdir(parents=True, exist_ok=True)
     # Relative inside the project, so that the link survives a move.
     target = (
         os.path.relpath(raw, folder.resolve() / "data/raw") if raw.is_relative_to(project) else raw
@@ -111,5 +113,5 @@ def workspace(
     """A fresh run folder, with all that DVC needs to run the pipeline in it."""
     with fresh_folder(project, labels) as folder:
         with cleaning_lock(project):
-            _fill(folder, project, params, raw or project / "data/raw" / params["dataset"])
+            _fill(folder, project, params, raw)
         yield folder

@@ -89,10 +89,17 @@ class Graph:
             raise InputError(f"DVC cannot read the pipeline: {error}") from error
         self.stages = {stage.name: stage for stage in graph}
         self.declarations = declarations(workspace)
-        needs = {stage.name: [need.name for need in graph.successors(stage)] for stage in graph}
-        self.needs = {name: needs[name] for name in TopologicalSorter(needs).static_order()}
-        """Each stage with those that it reads from, in an order that runs them first."""
+        self.needs = {each.name: [need.name for need in graph.successors(each)] for each in graph}
         self.unrecorded: list[DvcStage] = []
+
+    def plan(self, last: str | None = None) -> dict[str, list[str]]:
+        """Each stage with those that it reads from, which come first. With `last`, only those that
+        lead to it."""
+        order = list(TopologicalSorter(self.needs).static_order())
+        wanted = {last} if last else set(order)
+        for name in reversed(order):
+            wanted.update(self.needs[name] if name in wanted else ())
+        return {name: self.needs[name] for name in order if name in wanted}
 
     def close(self) -> None:
         with closing(self.repo):

@@ -204,7 +204,8 @@ def test_a_stages_new_output_shares_its_bytes_with_the_cache(tmp_path):
         workspace(project.path, params, RunLabels("a"), None) as folder,
         closing(Graph(folder)) as graph,
     ):
-        assert [graph.reproduce(name, print) for name in ("manifest", "ingest")] == [True, True]
+        assert [graph.reproduce(name, print) for name in graph.plan("ingest")] == [True, True]
+        assert "train_pose" not in graph.plan("train_fdm")
     assert (folder / "data/ingested/segments.parquet").stat().st_nlink == 2
     assert list(read_yaml(folder / "dvc.lock")["stages"]) == ["manifest", "ingest"]
     for config in (project.path, ROOT):

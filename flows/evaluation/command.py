@@ -15,6 +15,7 @@ from flows.evaluation.request import Request
 from flows.runs import NEXT, fresh_folder, link_raw, run_folder
 from flows.services import check_mlflow_server
 from mmpred_models.errors import InputError
+from mmpred_models.graphs.stored import GRAPHS
 from mmpred_models.model import Model
 from mmpred_models.saving.storage import DESCRIPTION, WEIGHTS
 from mmpred_models.settings.annotations import Settings
@@ -51,8 +52,10 @@ def _gather(folder: Path, project: Path, asked: Request) -> None:
     """All that the stages would get from `manifest` and `export`."""
     for each in (LOGS, MODEL):
         (folder / each).mkdir(parents=True)
-    for file in (DESCRIPTION, WEIGHTS):
-        shutil.copyfile(asked.model / file, folder / MODEL / file)
+    for file in filter(
+        Path.exists, (asked.model / name for name in (DESCRIPTION, WEIGHTS, GRAPHS))
+    ):
+        shutil.copyfile(file, folder / MODEL / file.name)
     if (project / EXTENSIONS).is_dir():  # For the model that MLflow keeps.
         shutil.copytree(project / EXTENSIONS, folder / EXTENSIONS)
     link_raw(folder, project, asked.dataset, asked.raw)
