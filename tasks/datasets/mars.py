@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from mmpred_models.errors import InputError
-from mmpred_models.settings.annotations import Positive, Size
+from mmpred_models.settings.annotations import Between, Size
 from mmpred_radar.arrays import runs
 from mmpred_radar.captures.tables import read_columns
 from tasks.data.joints import KINECT
@@ -40,7 +40,7 @@ class Reader(BaseReader):
         *,
         subjects: Sequence[Size] = (2, 3, 4),
         train_on: Literal["train", "validate"] = "train",
-        seconds: Positive | None = None,
+        seconds: Annotated[float, Between(40, 3600)] | None = None,
     ) -> None:
         super().__init__()
         self.subjects, self.adapting = sorted(set(subjects)), train_on == "validate"
