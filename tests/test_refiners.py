@@ -8,6 +8,7 @@ import torch
 from helpers import TINY, Project, make_spec, motions, settings_of
 
 from mmpred_models.body.poses import from_pelvis, mpjpe_mm
+from mmpred_models.body.typical import typical
 from mmpred_models.branches import Branches
 from mmpred_models.refiners import recall
 from mmpred_models.saving.storage import read_description, read_weights
@@ -54,7 +55,8 @@ def misjudged(histories):
 
 def test_recall_mends_a_known_body_and_leaves_a_stranger_alone():
     torch.manual_seed(0)
-    known, spec = motions([0]).view(-1, 5, 17, 3), make_spec()
+    spec, routine = make_spec(), motions([0]).view(-1, 5, 17, 3)
+    known = from_pelvis(routine + 0.002 * torch.randn(20, *routine.shape)).flatten(0, 1)
     refiner = recall.Refiner(spec, PoseRegressor(spec), memories=128)
     refiner.prepare(known, misjudged(known))
 
@@ -67,11 +69,11 @@ def test_recall_mends_a_known_body_and_leaves_a_stranger_alone():
     assert error_left(known + from_pelvis(0.2 * torch.randn(17, 3))) < 1.05
 
 
-@pytest.mark.parametrize("count", [3, 40])
-def test_k_means_finds_every_group_however_many_centres_are_asked_for(count):
-    torch.manual_seed(0)
-    rows = torch.eye(3).repeat(1 if count == 3 else 4, 1)
-    assert recall.k_means(rows, count).unique(dim=0).tolist() == rows.unique(dim=0).tolist()
+@pytest.mark.parametrize("rows", [3, 25, 400])
+def test_no_memory_is_a_recorded_row_however_many_are_asked_for(rows):
+    kept = typical(torch.eye(rows), 64)
+    assert kept.shape == (64, rows)
+    assert kept.max() <= 1 / min(rows, 10) + 1e-6
 
 
 @pytest.mark.parametrize(

@@ -11,27 +11,16 @@ import torch
 from torch import Tensor, nn
 
 from mmpred_models.body.poses import position_loss
+from mmpred_models.body.typical import typical
 from mmpred_models.refiners import BaseRefiner
 from mmpred_models.settings.annotations import Size
 from mmpred_models.spec import DataSpec
 from mmpred_models.tpr.pose import Coarse, PoseRegressor
 
-K_MEANS_ROUNDS = 6
 BLUR, REACH, STEEPNESS = 0.55, 2.2, 4.5
 """Where training starts. The first two are in units of the usual gap."""
 MOST_PULL = 0.8
 """The memories are few, so the rest of the way would lose what is particular to this window."""
-
-
-def k_means(rows: Tensor, count: int) -> Tensor:
-    """`count` centres of `rows` (rows, width). Where the rows are fewer, centres repeat."""
-    centres = rows[torch.randperm(max(count, len(rows)))[:count] % len(rows)]
-    for _ in range(K_MEANS_ROUNDS):
-        nearest = torch.cat([torch.cdist(part, centres).argmin(1) for part in rows.split(4096)])
-        members = nearest.bincount(minlength=count)[:, None]
-        sums = torch.zeros_like(centres).index_add_(0, nearest, rows)
-        centres = torch.where(members > 0, sums / members, centres)
-    return centres
 
 
 def _learnt_log(start: float) -> nn.Parameter:
@@ -63,7 +52,7 @@ class Refiner(BaseRefiner):
         return (histories - self.mean_pose).flatten(1)
 
     def prepare(self, histories: Tensor, coarse: Tensor) -> None:
-        self.memories.copy_(k_means(self._vectors(histories), len(self.memories)))
+        self.memories.copy_(typical(self._vectors(histories), len(self.memories)))
         gaps = torch.cdist(self._vectors(coarse), self.memories).amin(1)
         self.usual_gap_m.copy_(gaps.median().clamp(min=1e-3))
 

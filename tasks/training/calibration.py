@@ -1,14 +1,13 @@
 """Fit a model's weights and regions, on windows that did not train it or choose its checkpoint."""
 
 import math
-import warnings
 
 import torch
-from scipy.cluster.vq import kmeans2
 from torch import Tensor
 from torch.nn import functional as F
 
 from mmpred_models.body.poses import ade, bone_lengths, distances
+from mmpred_models.body.typical import typical
 from mmpred_models.forecasting.base import Futures
 from mmpred_models.trust.familiar import Familiar
 from mmpred_models.trust.finish import Finish, weighted_mean
@@ -25,19 +24,6 @@ FAMILIAR_SHARE = 0.5
 TOO_FAR_SHARE, TOO_FAST_SHARE = 0.03, 0.01
 """Of known people's windows, that are called unfamiliar for each cause."""
 ALWAYS_FAMILIAR_M_S = 0.5
-FEWEST_STANCES = 10
-"""In an anchor. Fewer would come close to storing someone's pose."""
-
-
-def _anchors(places: Tensor, count: int) -> Tensor:
-    """The means of clusters. Those of the large ones are repeated to fill the `count`."""
-    distinct = places.unique(dim=0).double().cpu().numpy()
-    clusters = max(1, min(count, len(distinct) // (2 * FEWEST_STANCES)))
-    with warnings.catch_warnings(action="ignore"):  # Of empty clusters, which are dropped below.
-        centres, labels = map(torch.from_numpy, kmeans2(distinct, clusters, minit="points", seed=0))
-    sizes = labels.bincount(minlength=clusters)
-    kept = centres[sizes >= min(FEWEST_STANCES, int(sizes.max()))]
-    return kept[torch.arange(count) % len(kept)].to(places)
 
 
 def fit_novelty(novelty: Novelty, training: Tensor, held_out: Tensor) -> None:
@@ -46,7 +32,7 @@ def fit_novelty(novelty: Novelty, training: Tensor, held_out: Tensor) -> None:
     variances, axes = torch.linalg.eigh(stances.T.cov(correction=0))
     novelty.centre = stances.mean(0)
     novelty.whiten = axes / (variances.clamp(min=0) + RIDGE * variances.mean() + 1e-9).sqrt()
-    novelty.familiar = _anchors((stances - novelty.centre) @ novelty.whiten, len(novelty.familiar))
+    novelty.familiar = typical((stances - novelty.centre) @ novelty.whiten, len(novelty.familiar))
     usual = novelty.distance(held_out).quantile(FAMILIAR_SHARE).clamp(min=1e-3)
     novelty.whiten /= usual
     novelty.familiar /= usual
