@@ -63,6 +63,12 @@ def predict(
         Option("--output", "-o", help="By default, CAPTURE's name + .forecasts.parquet."),
     ] = None,
     animate: Annotated[Path | None, Option(metavar="FILE", help="A .html or .gif file.")] = None,
+    every: Annotated[
+        float, Option(min=0, metavar="S", help="Forecast only this often. All frames are tracked.")
+    ] = 0.0,
+    likeliest: Annotated[
+        int | None, Option(min=1, metavar="N", help="Write only this many futures of each.")
+    ] = None,
     zones: Zones = None,
     samples: options.Samples = 10,
     seed: options.Seed = 0,
@@ -92,7 +98,9 @@ def predict(
     )
     output = output or Path(f"{capture.resolve().stem}.forecasts.parquet")
     watch = Watch.load(model, zones or [], allow or [], samples, seed)
-    prediction.predict(watch, capture, given, output, animate)
+    prediction.predict(
+        watch, capture, given, output, animate, prediction.Thinning(every, likeliest)
+    )
 
 
 @app.command()

@@ -2,6 +2,8 @@
 
 import termios
 from itertools import count, islice
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from packets import demo_packet
 from mmpred_models.errors import InputError
 from mmpred_radar.boards import connection, starting
 from mmpred_radar.boards.sources import board
+from mmpred_radar.captures import devices
 from mmpred_radar.captures.capture import Hints
 
 COMMANDS = ["sensorStop", "frameCfg 0 2 16 0 100 1 0", "sensorStart"]
@@ -111,3 +114,11 @@ def test_an_unplugged_board_is_waited_for_through_errors_of_its_terminal(tmp_pat
         mock.plug_in()
         next(frame for frame in frames if events)
     assert (events, mock.heard, faults) == (["disconnected", "reconnected"], 2 * COMMANDS, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "port"), [("COM3", True), ("com12", True), (r"\\.\COM12", True), ("COM3.dat", False)]
+)
+def test_on_windows_a_port_is_known_by_its_name(monkeypatch, name, port):
+    monkeypatch.setattr(devices, "sys", SimpleNamespace(platform="win32"))
+    assert devices.is_port(Path(name)) == port

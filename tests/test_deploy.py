@@ -16,7 +16,7 @@ from mmpred_models.errors import InputError
 from mmpred_radar import Radar, Room, Zone
 from mmpred_radar.captures.capture import Hints
 from mmpred_radar.commands.onnx_export import export_onnx
-from mmpred_radar.commands.prediction import predict
+from mmpred_radar.commands.prediction import UNTHINNED, Thinning, predict
 from mmpred_radar.commands.watch import Watch
 
 CLOUDS = exercise(np.random.default_rng(0), (0, 2.2), 20, tag=np.arange(5, 30))
@@ -25,11 +25,11 @@ POINTS = table_of(CLOUDS, range(50, 70))
 
 @pytest.fixture
 def forecasts(forecaster, tmp_path):
-    def forecasts(points, allow=(), animate=None, zones=(), **hints):
+    def forecasts(points, allow=(), animate=None, zones=(), thinning=UNTHINNED, **hints):
         points.to_csv(tmp_path / "capture.csv", index=False)
         hints = Hints(**{"rate_hz": 10} | hints)
         watch = Watch(forecaster, list(zones), allow)
-        predict(watch, tmp_path / "capture.csv", hints, tmp_path / "out.parquet", animate)
+        predict(watch, tmp_path / "capture.csv", hints, tmp_path / "out.parquet", animate, thinning)
         return pd.read_parquet(tmp_path / "out.parquet")
 
     return forecasts
@@ -70,6 +70,12 @@ def test_predict_writes_what_a_room_gives_for_each_person(forecasts, forecaster,
     out, err = capsys.readouterr()
     assert "Wrote 24 forecasts of 2 people" in out
     assert "24 of 24 forecasts are unfamiliar" in err
+
+
+def test_a_thinned_table_is_some_of_the_whole_ones_rows(forecasts):
+    whole = forecasts(POINTS).query("frame in (58, 63, 68) and sample < 2").reset_index(drop=True)
+    thinned = forecasts(POINTS, thinning=Thinning(every_s=0.5, likeliest=2))
+    pd.testing.assert_frame_equal(thinned, whole, atol=1e-4)
 
 
 def test_two_real_people_each_get_every_forecast(forecasts):

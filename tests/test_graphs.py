@@ -12,6 +12,7 @@ import torch
 from helpers import radar_windows, random_model, tiny_params
 from hypothesis import given
 from hypothesis import strategies as st
+from scenes import table_of, walk
 
 from mmpred_models import Forecaster
 from mmpred_models.eager import Eager
@@ -77,6 +78,23 @@ def test_saved_graphs_need_no_pytorch_and_hold_no_weights(with_graphs):
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
     assert (with_graphs / GRAPHS).stat().st_size < 200_000
+
+
+@pytest.mark.parametrize("command", ["predict", "live --speed 100"])
+def test_the_commands_need_no_pytorch_either(with_graphs, tmp_path, command):
+    clouds = walk(np.random.default_rng(1), (0, 4), (1, 2), 20)
+    table_of(clouds).to_csv(tmp_path / "walk.csv", index=False)
+    arguments = [*command.split(), with_graphs, "walk.csv", "--rate", "10"]
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "flows", *arguments],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "forecast" in done.stdout
+    assert " onnxruntime\n" in done.stderr
+    assert " torch\n" not in done.stderr
 
 
 def test_a_loaded_model_outlives_its_folder(copy):

@@ -1,6 +1,6 @@
 """Keeps large temporary tensors cheap on a CPU."""
 
-import torch
+import numpy as np
 
 REUSED_BYTES = 31 * 2**20
 
@@ -11,4 +11,4 @@ def reuse_freed_memory() -> None:
     It stops doing so for blocks up to the largest that it has seen freed, below 32 MiB. That
     lasts for the whole process, so only mmpred's own commands and stages call this.
     """
-    torch.empty(REUSED_BYTES, dtype=torch.uint8)
+    np.empty(REUSED_BYTES, np.uint8)

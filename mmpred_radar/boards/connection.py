@@ -1,10 +1,10 @@
 """A board's bytes, through unplugging and resets."""
 
 import math
-import termios
+import os
+import sys
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import serial
 
@@ -16,11 +16,22 @@ DATA_BAUD = 921_600
 RETRY_S = 0.5
 SILENCE_S = 3.0
 READ_S = 0.25
-PORT_ERRORS = (OSError, termios.error)
-"""pyserial lets termios's own error through when a port vanishes while it is set up."""
+PORT_ERRORS: tuple[type[Exception], ...] = (OSError,)
+if sys.platform != "win32":
+    import termios
+
+    # pyserial lets termios's own error through when a port vanishes while it is set up.
+    PORT_ERRORS += (termios.error,)
 
 Notify = Callable[[str, str], None]
 """Takes an event's name and a message."""
+
+
+def _true_name(port: str) -> str:
+    """A port may have several, through links or, on Windows, in either case."""
+    return os.path.normcase(
+        os.path.realpath(port) if os.path.islink(port) else os.path.abspath(port)
+    )
 
 
 class Connection:
@@ -46,13 +57,13 @@ class Connection:
             self.port, self.first_bytes = self._open()
         except InputError:
             raise
-        except (*PORT_ERRORS, ValueError) as error:
+        except (*PORT_ERRORS, ValueError) as error:  # type: ignore[misc]
             raise InputError(f"cannot open {name}: {error}") from error
 
     def _open(self) -> tuple[serial.Serial, bytes]:
         port, first_bytes = serial.Serial(self.name, self.baud), b""
         try:
-            if self.command_port and Path(self.command_port).samefile(self.name):
+            if self.command_port and _true_name(self.command_port) == _true_name(self.name):
                 first_bytes = start_board(port, self.commands)
             elif self.command_port:
                 with serial.Serial(self.command_port) as command_line:

@@ -1,16 +1,15 @@
 """Where live frames come from: a serial port, or a capture replayed at its own pace."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from mmpred_models.clouds.windowing import LONGEST_GAP_S
 from mmpred_radar.boards.connection import Connection, Notify
 from mmpred_radar.boards.recording import Recording
 from mmpred_radar.captures.capture import Capture, Hints, RadarFrame
 from mmpred_radar.captures.cfg import cfg_lines, commands
-from mmpred_radar.captures.reading import apply_settings, cleaned, read_capture
+from mmpred_radar.captures.reading import apply_settings, cleaned
 from mmpred_radar.captures.timing import elapsed
 from mmpred_radar.captures.uart import PacketReader
 
@@ -25,13 +24,14 @@ class Source:
     """None marks a break in the stream."""
 
 
-def replay(path: Path, hints: Hints, speed: float, notify: Notify) -> Source:
-    capture = read_capture(path, hints)
+def replay(
+    capture: Capture, recorded: Iterable[RadarFrame], speed: float, notify: Notify
+) -> Source:
     period_s = capture.known_period_s()
 
     def frames() -> Iterator[RadarFrame]:
         due, before_s = time.monotonic(), 0.0
-        for time_s, frame in zip(elapsed(capture.frames, period_s), capture.frames, strict=True):
+        for time_s, frame in elapsed(recorded, period_s):
             wait_s, before_s = time_s - before_s, time_s
             if (gap_s := round(wait_s - period_s, 3)) > LONGEST_GAP_S:
                 notify("gap", f"no frames for {gap_s:,.1f} s before frame {frame.number}: skipped")

@@ -1,6 +1,6 @@
 """Make a capture look like a model's training data, or say why it cannot."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -46,6 +46,11 @@ def levelled(frame: RadarFrame, capture: Capture, radar_height_m: float | None) 
     return points
 
 
+def shows_movement(frames: Iterable[RadarFrame]) -> bool:
+    """Enough of it to judge a radar by."""
+    return sum(is_moving(frame.points).sum() for frame in frames) >= 3 * FEWEST_POINTS
+
+
 def _misfits(capture: Capture, spec: DataSpec) -> dict[str, str]:
     found = {}
     if capture.known_period_s() > SLOWEST_RATIO * spec.period_s:
@@ -70,14 +75,18 @@ def _misfits(capture: Capture, spec: DataSpec) -> dict[str, str]:
     return found
 
 
-def check(capture: Capture, spec: DataSpec, allowed: Collection[str]) -> None:
-    if unknown := set(allowed) - set(REFUSALS):
-        raise InputError(f"cannot allow {unknown.pop()!r}: choose from {', '.join(REFUSALS)}")
+def check_sizes(capture: Capture) -> None:
     for frame in (frame for frame in capture.frames if len(frame.points) > MAX_POINTS):
         raise InputError(
             f"cannot forecast from {capture.source}: frame {frame.number} has "
             f"{len(frame.points):,} points; the limit is {MAX_POINTS:,}"
         )
+
+
+def check(capture: Capture, spec: DataSpec, allowed: Collection[str]) -> None:
+    if unknown := set(allowed) - set(REFUSALS):
+        raise InputError(f"cannot allow {unknown.pop()!r}: choose from {', '.join(REFUSALS)}")
+    check_sizes(capture)
     if not spec.sensor.has_doppler:
         allowed = [*allowed, "no-doppler"]
     for look in (lambda: oddities(capture), lambda: _misfits(capture, spec)):

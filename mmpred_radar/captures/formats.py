@@ -162,6 +162,14 @@ def format_of(stored: Stored) -> Format:
     return next(each for each in FORMATS if each.recognises(stored))
 
 
+def is_uart(stored: Stored) -> bool:
+    return format_of(stored).read is _read_uart
+
+
+def is_text_table(stored: Stored) -> bool:
+    return format_of(stored) is FORMATS[-1]
+
+
 def may_be_raw_samples(stored: Stored) -> bool:
     """They have no signature: they are what is binary and nothing else."""
     return format_of(stored).read is _refuse_binary

@@ -11,6 +11,7 @@ from mmpred_radar.captures import limits
 from mmpred_radar.captures.axes import axes_matrix, turned
 from mmpred_radar.captures.capture import Capture, Hints, Mounting, RadarFrame
 from mmpred_radar.captures.cfg import cfg_lines, parse_cfg
+from mmpred_radar.captures.devices import is_port
 from mmpred_radar.captures.folders import pieces_of
 from mmpred_radar.captures.formats import Stored, format_of, may_be_raw_samples
 from mmpred_radar.captures.streams import Stream, chunks_in
@@ -83,6 +84,13 @@ def _check_size(path: Path, size: int) -> None:
         )
 
 
+def cfg_for(path: Path, hints: Hints, beside: list[Path]) -> list[str] | None:
+    if len(beside) > 1 and not hints.cfg:
+        raise InputError(f"{path} holds several .cfg files. Choose one with --cfg.")
+    cfg_path = hints.cfg or next(iter(beside), None)
+    return cfg_lines(Path(cfg_path).read_bytes()) if cfg_path else None
+
+
 def read_capture(path: str | Path, hints: Hints | None = None, **options: Any) -> Capture:
     """A file, or a folder of a recording's pieces, as the commands read it.
 
@@ -91,13 +99,10 @@ def read_capture(path: str | Path, hints: Hints | None = None, **options: Any) -
     """
     path, hints = Path(path), replace(hints or Hints(), **options)
     try:
-        files, numbers, configurations = pieces_of(path)
-        if path.is_char_device():
+        if is_port(path):
             raise InputError(f"{path} is a port or device, not a file. `mmpred live` reads ports.")
-        if len(configurations) > 1 and not hints.cfg:
-            raise InputError(f"{path} holds several .cfg files. Choose one with --cfg.")
-        cfg_path = hints.cfg or next(iter(configurations), None)
-        cfg = cfg_lines(Path(cfg_path).read_bytes()) if cfg_path else None
+        files, numbers, configurations = pieces_of(path)
+        cfg = cfg_for(path, hints, configurations)
         size = sum(file.stat().st_size for file in files)
         # A pipe has no size, and cannot be read twice.
         if size and (

@@ -1,5 +1,7 @@
 """Frame periods and frame numbers from timestamps."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from mmpred_models.clouds.windowing import LONGEST_GAP_S
@@ -54,7 +56,10 @@ def numbers_from(times: Array) -> list[int]:
     return np.cumsum([0, *steps]).astype(int).tolist()[: len(times)]
 
 
-def elapsed(frames: list[RadarFrame], period_s: float) -> list[float]:
-    """Seconds from the first frame, by the counter. A restart counts as one period."""
-    steps = np.diff([frame.number for frame in frames], prepend=frames[0].number - 1)
-    return ((np.cumsum(np.maximum(steps, 1)) - 1) * period_s).tolist()
+def elapsed(frames: Iterable[RadarFrame], period_s: float) -> Iterator[tuple[float, RadarFrame]]:
+    """Each with its seconds from the first, by the counter. A restart counts as one period."""
+    periods, before = 0, None
+    for frame in frames:
+        periods += 0 if before is None else max(1, frame.number - before)
+        before = frame.number
+        yield periods * period_s, frame

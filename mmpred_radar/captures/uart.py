@@ -3,7 +3,8 @@
 import re
 import struct
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from statistics import median
 
 import numpy as np
@@ -16,6 +17,7 @@ from mmpred_radar.captures.timing import period_from
 
 MAGIC = bytes([2, 1, 4, 3, 6, 5, 8, 7])
 STAMP = re.compile(rb"mmpred-time (\d{1,12}\.\d{6})\n" + MAGIC)
+LONGEST_STAMP = 40
 SHORTEST_PACKET, LONGEST_PACKET = 36, 2**20
 CLOCKED_PLATFORMS, CLOCK_HZ = (0xA1843, 0xA6843), 200e6
 MOST_SUBFRAMES = 4
@@ -235,23 +237,28 @@ def stamp(time_s: float) -> bytes:
     return b"mmpred-time %.6f\n" % time_s
 
 
-def _stamped_frames(reader: PacketReader, content: bytes) -> list[RadarFrame]:
-    """Those of a plain stream have no times."""
-    before, *pieces = STAMP.split(content)
-    frames = reader.feed(before, last=not pieces)
-    for index in range(0, len(pieces), 2):
-        # With the next magic word, so that the reader knows that this packet has ended.
-        last = index + 2 == len(pieces)
-        found = reader.feed(
-            (b"" if index else MAGIC) + pieces[index + 1] + MAGIC * (not last), last
-        )
-        frames += [frame._replace(time_s=float(pieces[index])) for frame in found]
-    return frames
+def stamped_frames(reader: PacketReader, chunks: Iterable[bytes]) -> Iterator[list[RadarFrame]]:
+    """Each chunk's frames, and then the last ones. Those of a plain stream have no times."""
+    held, time_s = b"", None
+
+    def fed(data: bytes, last: bool = False) -> list[RadarFrame]:
+        return [frame._replace(time_s=time_s) for frame in reader.feed(data, last)]
+
+    for chunk in chunks:
+        *stamped, rest = STAMP.split(held + chunk)
+        frames = []
+        for before, stated in zip(stamped[::2], stamped[1::2], strict=True):
+            # With the next magic word, so that the reader knows that this packet has ended.
+            frames += fed(before + MAGIC)
+            time_s = float(stated)
+        held = rest[-LONGEST_STAMP:]
+        yield frames + fed(rest[:-LONGEST_STAMP])
+    yield fed(held, last=True)
 
 
 def read_uart(content: bytes, source: str, doppler_step: float | None) -> Capture:
     reader = PacketReader(source, doppler_step)
-    reader.capture.frames = _stamped_frames(reader, content)
+    reader.capture.frames = [*chain.from_iterable(stamped_frames(reader, [content]))]
     if not reader.capture.frames:
         raise InputError(
             f"{source} has the magic word of TI's packets, but no packet that can be read: bytes "

@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mmpred_models.clouds.points import is_moving
 from mmpred_models.errors import InputError
 from mmpred_models.forecast import Forecast
 from mmpred_radar.boards.recording import Recording
 from mmpred_radar.boards.sources import Source, board, replay
 from mmpred_radar.captures.capture import Hints, RadarFrame
-from mmpred_radar.captures.oddities import FEWEST_POINTS
+from mmpred_radar.captures.devices import is_port
+from mmpred_radar.captures.fitness import shows_movement
 from mmpred_radar.commands.watch import CROWDED, UNFAMILIAR, Watch
 from mmpred_radar.rooms.person import Person
 from mmpred_radar.rooms.room import Moment, Room
@@ -130,7 +130,7 @@ class Live:
             return None
         if self.probation is not None:
             self.probation.append(frame)
-            if sum(is_moving(each.points).sum() for each in self.probation) >= 3 * FEWEST_POINTS:
+            if shows_movement(self.probation):
                 self.watch.check(replace(capture, frames=list(self.probation)))
                 self.probation = None
         self.room = self.room or self.watch.room(capture)
@@ -173,11 +173,11 @@ class Live:
         self.crowded = moment.unfollowed > 0
 
 
-def _open(feed: Feed, output: Output, stack: ExitStack) -> Source:
-    if not feed.path.is_char_device():
+def _open(watch: Watch, feed: Feed, output: Output, stack: ExitStack) -> Source:
+    if not is_port(feed.path):
         if feed.record:
             raise InputError(f"--record saves a serial port's stream, and {feed.path} is no port")
-        return replay(feed.path, feed.hints, feed.speed, output.notify)
+        return replay(*watch.read(feed.path, feed.hints), feed.speed, output.notify)
     recording = None
     if feed.record:
         recording = stack.enter_context(Recording(feed.record, feed.hints.cfg, feed.path))
@@ -191,7 +191,7 @@ def live(watch: Watch, feed: Feed, view_port: int | None) -> None:
     view = None if view_port is None else View(view_port, spec, watch.zones, name)
     output = Output(view)
     with ExitStack() as stack:
-        session = Live(watch, _open(feed, output, stack), output)
+        session = Live(watch, _open(watch, feed, output, stack), output)
         if view:
             print(f"View: {view.address}", file=sys.stderr)
         skeleton = {"joints": spec.skeleton.joints, "parents": spec.skeleton.parents}
@@ -201,4 +201,5 @@ def live(watch: Watch, feed: Feed, view_port: int | None) -> None:
         view.end()
         output.notify("end", f"{name} has ended. The page stays at {view.address} until Ctrl-C.")
         with suppress(KeyboardInterrupt):
-            threading.Event().wait()
+            while True:  # On Windows, Ctrl-C ends a sleep but not a wait for an event.
+                time.sleep(60)

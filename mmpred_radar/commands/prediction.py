@@ -2,18 +2,17 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-
-import pyarrow.parquet as pq
+from typing import NamedTuple
 
 from mmpred_models.errors import InputError
-from mmpred_radar.captures.capture import Capture, Hints
-from mmpred_radar.captures.reading import read_capture
+from mmpred_radar.captures.capture import Hints, RadarFrame
 from mmpred_radar.captures.timing import elapsed
 from mmpred_radar.commands.files import check_output, replacing
-from mmpred_radar.commands.forecast_table import UNREPEATED_COLUMNS, Sighted, forecast_rows
+from mmpred_radar.commands.forecast_table import Sighted, forecast_rows, table_writer
+from mmpred_radar.commands.threads import one_ahead
 from mmpred_radar.commands.watch import CROWDED, UNFAMILIAR, Watch
 from mmpred_radar.rooms.person import Person
 from mmpred_radar.rooms.room import Moment, Room
@@ -22,16 +21,35 @@ from mmpred_radar.views.animation import SUFFIXES, Animation
 BATCH_FUTURES = 640
 
 
-def _batches(room: Room, capture: Capture) -> Iterator[list[tuple[float, Moment, list[Person]]]]:
-    """The moments that have a whole window, with their times and their people."""
-    tracked = (
-        (time_s, moment)
-        for time_s, (number, points) in zip(
-            elapsed(capture.frames, room.radar.period_s), capture, strict=True
-        )
-        if (moment := room.track(points, number)) and moment.ready
-    )
-    while batch := list(islice(tracked, max(1, BATCH_FUTURES // room.samples))):
+class Thinning(NamedTuple):
+    every_s: float = 0.0
+    """The least time between the moments that are forecast."""
+    likeliest: int | None = None
+    """How many of each forecast's futures are written."""
+
+
+UNTHINNED = Thinning()
+
+
+def _tracked(
+    room: Room, frames: Iterable[RadarFrame], every_s: float
+) -> Iterator[tuple[float, Moment]]:
+    """The moments that have a whole window and are due, with their times."""
+    due_s = 0.0
+    for time_s, frame in elapsed(frames, room.radar.period_s):
+        moment = room.track(frame.points, frame.number)
+        if moment and moment.ready and time_s >= due_s:
+            # A measured frame period is a little off, and must not cost a whole frame.
+            due_s = time_s + every_s - room.radar.period_s / 2
+            yield time_s, moment
+
+
+def _batches(
+    room: Room, frames: Iterable[RadarFrame], every_s: float
+) -> Iterator[list[tuple[float, Moment, list[Person]]]]:
+    """Those moments with their people. Each batch is forecast while the next is tracked."""
+    tracked, size = _tracked(room, frames, every_s), max(1, BATCH_FUTURES // room.samples)
+    for batch in one_ahead(iter(lambda: list(islice(tracked, size)), [])):
         times, moments = zip(*batch, strict=True)
         yield list(zip(times, moments, room.forecast(moments), strict=True))
 
@@ -62,27 +80,31 @@ class Tally:
             print(f"Warning: at {self.crowded:,} moments, {CROWDED}.", file=sys.stderr)
 
 
-def predict(watch: Watch, path: Path, hints: Hints, output: Path, animate: Path | None) -> None:
+def predict(
+    watch: Watch,
+    path: Path,
+    hints: Hints,
+    output: Path,
+    animate: Path | None,
+    thinning: Thinning = UNTHINNED,
+) -> None:
     check_output(output, (".parquet",), path)
     if animate:
         check_output(animate, SUFFIXES, path)
-    capture = read_capture(path, hints)
+    capture, frames = watch.read(path, hints)
     watch.check(capture)
     room, tally = watch.room(capture), Tally()
-    animation, schema = Animation(room, path.resolve().name), forecast_rows([], room).schema
-    repeated = [name for name in schema.names if name not in UNREPEATED_COLUMNS]
-    with (
-        replacing(output) as partial,
-        pq.ParquetWriter(partial, schema, use_dictionary=repeated) as writer,
-    ):
-        for batch in _batches(room, capture):
+    animation = Animation(room, path.resolve().name)
+    likeliest = min(thinning.likeliest or room.samples, room.samples)
+    with replacing(output) as partial, table_writer(partial, room) as writer:
+        for batch in one_ahead(_batches(room, frames, thinning.every_s)):
             sighted = []
             for time_s, moment, people in batch:
                 tally.add(moment, people)
                 sighted += [Sighted(time_s, moment, p, p.forecast) for p in people if p.forecast]
                 if animate:
                     animation.add(f"{time_s:.1f} s", moment, people)
-            writer.write_table(forecast_rows(sighted, room))
+            writer.write_table(forecast_rows(sighted, room, likeliest))
         if not tally.moments:
             needed_s = room.spec.radar_frames * room.spec.period_s
             raise InputError(

@@ -10,6 +10,7 @@ from mmpred_models.errors import InputError
 from mmpred_radar.boards.connection import Connection
 from mmpred_radar.boards.recording import Recording
 from mmpred_radar.captures.cfg import cfg_lines, commands
+from mmpred_radar.captures.devices import is_port
 
 
 def record(
@@ -23,7 +24,7 @@ def record(
     def say(_: str, message: str) -> None:
         print(message, file=sys.stderr)
 
-    if not port.is_char_device():
+    if not is_port(port):
         raise InputError(f"{port} is not a serial port")
     with Recording(output, cfg, port) as recording, suppress(KeyboardInterrupt):
         lines = commands(cfg_lines(cfg.read_bytes())) if cfg else []

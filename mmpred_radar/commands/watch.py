@@ -1,15 +1,17 @@
 """What `predict` and `live` share: a model, and what the user asks of it."""
 
 import sys
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from mmpred_models.forecaster import Forecaster
 from mmpred_models.layers.memory import reuse_freed_memory
-from mmpred_radar.captures.capture import Capture
-from mmpred_radar.captures.fitness import check
+from mmpred_radar.captures.capture import Capture, Hints, RadarFrame
+from mmpred_radar.captures.fitness import check, check_sizes, shows_movement
+from mmpred_radar.captures.parts import read_parts
 from mmpred_radar.rooms.room import Room, check_zones
 from mmpred_radar.rooms.zones import Zone
 from mmpred_radar.tracking.tracker import MOST_PEOPLE
@@ -46,6 +48,27 @@ class Watch:
         return Room(
             self.forecaster, capture.radar, zones=self.zones, samples=self.samples, seed=self.seed
         )
+
+    def read(self, path: Path, hints: Hints) -> tuple[Capture, Iterator[RadarFrame]]:
+        """The capture's first part, which the caller checks, and the frames of all its parts."""
+        parts = read_parts(path, hints)
+        first = next(parts)
+
+        def frames() -> Iterator[RadarFrame]:
+            yield from first.frames
+            judged, notes = shows_movement(first.frames), Counter[str]()
+            for part in parts:
+                part.period_s, notes = first.period_s, notes + part.notes
+                if judged:
+                    check_sizes(part)
+                else:  # A long capture may open with an empty room.
+                    check(part, self.forecaster.spec, self.allowed)
+                    judged = shows_movement(part.frames)
+                yield from part.frames
+            for note, count in notes.items():
+                print(f"Note: later in the capture, {note}: {count:,}", file=sys.stderr)
+
+        return first, frames()
 
     def check(self, capture: Capture) -> None:
         """Refuses what the model cannot read, and says what is dropped or assumed."""

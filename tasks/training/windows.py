@@ -3,7 +3,6 @@
 import copy
 import json
 import math
-import os
 import tempfile
 from functools import cached_property
 from pathlib import Path
@@ -159,7 +158,7 @@ class Windows:
         firsts = rows.amin(1)
         offsets = (rows - firsts[:, None]).numpy()
         spans = np.empty((len(rows), offsets.max() + 1, points, len(POINT_COLUMNS)), np.float32)
-        file, frame_bytes = unpacked.fileno(), spans[0, 0].nbytes
         for slot, first in zip(spans, firsts.tolist(), strict=True):
-            os.preadv(file, [slot.data], first * frame_bytes)
+            unpacked.seek(first * slot[0].nbytes)
+            unpacked.readinto(slot.data)  # type: ignore[attr-defined]
         return torch.from_numpy(spans[np.arange(len(rows))[:, None], offsets]).to(self.device)
