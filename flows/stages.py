@@ -70,6 +70,14 @@ def _plan_here(stage: DvcStage) -> None:
     stage.commit()
 
 
+def _relink(stage: DvcStage) -> None:
+    """DVC leaves a new file as a copy if the cache already had the same bytes."""
+    for out in stage.outs:
+        if out.use_cache:
+            out.remove()
+            out.checkout()
+
+
 class Graph:
     """A workspace's stages, run one at a time by a DVC that stays open in this process.
 
@@ -122,7 +130,9 @@ class Graph:
             else:
                 stage.reproduce(pull=shared)
             self.unrecorded.append(stage)
-            if shared or (name != PLANNER and log_path(self.workspace, name).exists()):
+            if computed := name != PLANNER and log_path(self.workspace, name).exists():
+                _relink(stage)
+            if computed or shared:
                 self._record()
             if shared:  # The outputs go first, so that no record points at what is not there.
                 repo.push([name])

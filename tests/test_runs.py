@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -200,13 +201,15 @@ def test_a_missing_download_is_explained_once_and_leaves_nothing_recorded(tmp_pa
 def test_a_stages_new_output_shares_its_bytes_with_the_cache(tmp_path):
     project = Project(tmp_path / "project").create()
     params = Resolution.of(project.path).values
-    with (
-        workspace(project.path, params, RunLabels("a"), None) as folder,
-        closing(Graph(folder)) as graph,
-    ):
-        assert [graph.reproduce(name, print) for name in graph.plan("ingest")] == [True, True]
-        assert "train_pose" not in graph.plan("train_fdm")
-    assert (folder / "data/ingested/segments.parquet").stat().st_nlink == 2
+    for links, name in enumerate("ab", 2):
+        with (
+            workspace(project.path, params, RunLabels(name), None) as folder,
+            closing(Graph(folder)) as graph,
+        ):
+            assert [graph.reproduce(each, print) for each in graph.plan("ingest")] == [True, True]
+        assert (folder / "data/ingested/segments.parquet").stat().st_nlink == links
+        shutil.rmtree(project.path / ".dvc/cache/runs")  # The next computes the same bytes again.
+    assert "train_pose" not in graph.plan("train_fdm")
     assert list(read_yaml(folder / "dvc.lock")["stages"]) == ["manifest", "ingest"]
     for config in (project.path, ROOT):
         assert LINKED_CACHE in (config / ".dvc/config").read_text()

@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from textwrap import wrap
 
 from rich import box
 from rich.console import Console
@@ -10,6 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from tasks.reporting.labels import METRICS, SPLIT_NAMES, formatted, scored_splits
+
+SPLIT_WIDTH = len("validation")
 
 
 def metrics_rows(workspace: Path) -> list[list[str]]:
@@ -40,6 +43,7 @@ def print_table(rows: list[list[str]]) -> None:
 
 
 def print_result(workspace: Path) -> None:
-    print_table(metrics_rows(workspace))
+    (data, *splits), *rows = metrics_rows(workspace)
+    print_table([[data, *("\n".join(wrap(split, SPLIT_WIDTH)) for split in splits)], *rows])
     print(f"Model:  {os.path.relpath(workspace / 'data/model')}")
     print(f"Report: {os.path.relpath(workspace / 'report.html')}")
