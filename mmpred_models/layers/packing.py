@@ -10,6 +10,8 @@ from torch.nn import functional as F
 
 WORTHWHILE_PRODUCTS = 2_000_000
 """For fewer multiplications than this, oneDNN's cost per call outweighs its speed."""
+LARGE_WEIGHTS = 250_000
+"""These come from memory, not from a cache, and oneDNN reads them twice as fast."""
 
 
 class PackedLinear(nn.Module):
@@ -17,7 +19,8 @@ class PackedLinear(nn.Module):
         super().__init__()
         self.weight, self.bias = linear.weight, linear.bias
         self.operands = linear.weight, linear.bias
-        self.worthwhile_inputs = WORTHWHILE_PRODUCTS // linear.out_features
+        large = linear.weight.numel() >= LARGE_WEIGHTS
+        self.worthwhile_inputs = 1 if large else WORTHWHILE_PRODUCTS // linear.out_features
         self.packed: Tensor | None = None
 
     # A forecast makes over a hundred of these calls, so they skip Module's hooks and look-ups.

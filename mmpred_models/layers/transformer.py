@@ -8,8 +8,9 @@ from torch.nn import functional as F
 
 from mmpred_models.settings.annotations import Dropout, Size
 
-FEW_TOKENS = 64
-"""Up to this many, plain products beat the fused attention kernel on a CPU, by up to four times."""
+FEW_TOKENS, NARROW = 64, 256
+"""Up to this many, plain products beat the fused attention kernel on a CPU, by up to four times.
+In a forecast, they do so only up to this width."""
 
 
 def sinusoid(position: Tensor, width: int) -> Tensor:
@@ -58,7 +59,8 @@ class Attention(nn.Module):
         return (query @ key.mT).mul_(self.head_width**-0.5).softmax(-1)
 
     def mix(self, query: Tensor, key: Tensor, value: Tensor, visible: Tensor | None) -> Tensor:
-        if visible is None and query.is_cpu and query.shape[-2] <= FEW_TOKENS:
+        narrow = self.training or self.heads * self.head_width <= NARROW
+        if visible is None and query.is_cpu and query.shape[-2] <= FEW_TOKENS and narrow:
             return drop(self.scores(query, key, value), self.dropout, self.training) @ value
         mask = None if visible is None else visible[:, None, None]
         return F.scaled_dot_product_attention(query, key, value, mask, self.dropout * self.training)
