@@ -1,6 +1,8 @@
 """Checks of what a caller passes in, so that a mistake is named, whatever its type."""
 
+from collections.abc import Iterator, Sequence
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,6 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from mmpred_models.clouds.points import MAX_POINTS, POINT_COLUMNS
 from mmpred_models.clouds.windowing import EMPTY
 from mmpred_models.errors import InputError
+
+Inputs = NDArray[np.floating]
+"""Windows of radar frames, or of poses."""
+Batches = Iterator[Sequence[NDArray[Any]]]
+"""A model's outputs, for one batch of windows after another."""
 
 PERIODS_S = (0.001, 10.0)
 MAX_SAMPLES = 1000

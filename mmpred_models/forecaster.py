@@ -1,5 +1,6 @@
 """The public interface: NumPy in, NumPy out."""
 
+import math
 from functools import cached_property, lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mmpred_models.arguments import frame_period, numbers, sample_count, whole_number
+from mmpred_models.arguments import Inputs, frame_period, numbers, sample_count, whole_number
 from mmpred_models.body.skeleton import LARGEST_POSE_M
 from mmpred_models.clouds.points import MAX_POINTS, POINT_COLUMNS
 from mmpred_models.errors import InputError
@@ -88,10 +89,30 @@ class Forecaster:
         Every window gets the same noise, so its forecast does not depend on the other windows.
         Where each window is known to show one person, `crowds=False` saves looking for others.
         """
-        radar = self._checked(radar) if self.takes_radar else self._checked_poses(radar)
+        if self.takes_radar:
+            return self._forecast(self._checked(radar), samples, seed, bool(crowds))
+        return self._forecast(self._checked_poses(radar), samples, seed, None)
+
+    def crop(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
+        """One person's frames (frames, any, 5) -> (frames, the model's points, 5).
+
+        `predict_cropped` of these is `predict` with `crowds=False`. Where windows share frames,
+        that saves cropping each again and again.
+        """
+        count, points, columns = frames.shape
+        length = self.spec.radar_frames
+        windows = np.zeros((math.ceil(count / length), length, points, columns), np.float32)
+        windows.reshape(len(windows) * length, points, columns)[:count] = frames
+        batches = (self._graphs and self._graphs.crop(windows)) or self._eager.crop(windows)
+        return np.concatenate([cropped for [batch] in batches for cropped in batch])[:count]
+
+    def predict_cropped(self, windows: NDArray[np.float32], samples: int, seed: int) -> Forecast:
+        return self._forecast(windows, samples, seed, None)
+
+    def _forecast(self, inputs: Inputs, samples: int, seed: int, crowds: bool | None) -> Forecast:
         noise = self.noise(samples, seed)
-        batches = self._graphs.run(radar, noise, crowds) if self._graphs else None
-        spec, windows, samples = self.spec, len(radar), noise.shape[1]
+        batches = self._graphs.run(inputs, noise, crowds) if self._graphs else None
+        spec, windows, samples = self.spec, len(inputs), noise.shape[1]
         forecast = Forecast(
             np.empty((windows, samples, spec.future, spec.joints, 3), np.float32),
             np.empty((windows, spec.history, spec.joints, 3), np.float32),
@@ -104,7 +125,7 @@ class Forecaster:
             np.empty(windows, bool),
         )
         start = 0
-        for fields in batches or self._eager.run(radar, noise, crowds):
+        for fields in batches or self._eager.run(inputs, noise, crowds):
             rows = slice(start, start := start + len(fields[0]))
             for whole, part in zip(vars(forecast).values(), fields, strict=True):
                 whole[rows] = part

@@ -27,7 +27,7 @@ from mmpred_models.saving import folder as folders
 from mmpred_models.saving.folder import SavedModel, find_model
 from mmpred_models.saving.storage import read_tensors, write_tensors
 
-RADAR = radar_windows(11)
+RADAR = radar_windows(19)
 
 
 @pytest.fixture(scope="module")
@@ -53,13 +53,23 @@ def assert_agrees(folder, monkeypatch, inputs=RADAR[:1], **options):
 
 
 @pytest.mark.parametrize(
-    ("windows", "options"), [(2, {}), (11, {"crowds": False}), (1, {"samples": 3, "seed": 4})]
+    ("windows", "options"), [(2, {}), (19, {"crowds": False}), (1, {"samples": 3, "seed": 4})]
 )
 def test_graphs_agree_with_pytorch(with_graphs, monkeypatch, windows, options):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     radar = np.concatenate([RADAR, np.roll(RADAR, 1, 0) + np.eye(5)[0] * 2], 2)[:windows]
     radar[0, 2, 0], radar[0, 3, 1, 2], radar[1:2] = np.nan, 1e300, 0
     assert_agrees(with_graphs, monkeypatch, radar, **options)
+
+
+@pytest.mark.parametrize("graphs", [True, False])
+def test_frames_may_be_cropped_once_for_all_their_windows(with_graphs, graphs):
+    forecaster = Forecaster.load(with_graphs, graphs=graphs)
+    frames = np.concatenate([RADAR[0], RADAR[1, :2]])
+    windows = np.arange(3)[:, None] + np.arange(9)
+    found = forecaster.predict_cropped(forecaster.crop(frames)[windows], 10, 0)
+    expected = forecaster.predict(frames[windows], crowds=False)
+    np.testing.assert_array_equal(found.futures, expected.futures)
 
 
 def test_a_model_of_poses_with_noise_and_a_turn_is_traced_when_first_used(tmp_path, monkeypatch):

@@ -1,15 +1,17 @@
 """Runs a saved model through its graphs, tracing those that it lacks."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mmpred_models.arguments import Batches, Inputs
 from mmpred_models.graphs.graph import Shape, Untraceable
 from mmpred_models.graphs.sessions import Session
 from mmpred_models.graphs.steps import BATCHES, MOST_POINTS, Crop, Networks, Step, frame_sizes
@@ -21,14 +23,19 @@ if TYPE_CHECKING:
     from mmpred_models.graphs.making import GraphMaker
 
 MOST_THREADS = 8
-FEWEST_BATCHED = 5
-"""Fewer windows than this are quicker one by one than as a batch with empty places."""
 
 
 def _threads() -> int:
     """OMP_NUM_THREADS limits them, as it does PyTorch's."""
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return int(asked) if asked.isdecimal() else min(os.cpu_count() or 1, MOST_THREADS)
+
+
+def _side_by_side(
+    work: Callable[[Inputs], list[NDArray[Any]]], parts: list[Inputs], threads: int
+) -> Batches:
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, parts)
 
 
 class Graphs:
@@ -66,38 +73,58 @@ class Graphs:
             self._sessions[step] = self._make_session(step)
         return self._sessions[step]
 
+    def _size(self, inputs: Inputs) -> int | None:
+        """The rows to pad its frames to, if a graph takes so many."""
+        return next((size for size in self._sizes if inputs.shape[2] <= size <= MOST_POINTS), None)
+
+    def crop(self, windows: Inputs) -> Batches | None:
+        """As `Eager.crop`, or None where PyTorch must do it."""
+        size = self._size(windows)
+        return self._through(windows, size, lambda n: [Crop(n, size, False)]) if size else None
+
     def run(
-        self, inputs: NDArray[np.floating], noise: NDArray[np.float32], crowds: bool
-    ) -> Iterator[Sequence[NDArray[Any]]] | None:
+        self, inputs: Inputs, noise: NDArray[np.float32], crowds: bool | None
+    ) -> Batches | None:
         """As `Eager.run`, or None where PyTorch must do it."""
-        samples, windows, (frames, points, columns) = noise.shape[1], len(inputs), inputs.shape[1:]
-        takes_radar = self.description["pose"] is not None
-        size = next((n for n in self._sizes if points <= n <= MOST_POINTS), None)
+        samples = noise.shape[1]
         # Beyond the usual samples, futures repeat with equal weights, which each engine would
         # sort in its own order.
-        if samples > self.description["samples"] or (takes_radar and not size):
+        if samples > self.description["samples"] or self.spec.points > MOST_POINTS:
             return None
-        batch = BATCHES[windows >= FEWEST_BATCHED]
-        if not (networks := self._session(Networks(batch, samples))):
+        if crowds is None:
+            return self._through(inputs, inputs.shape[2], lambda n: [Networks(n, samples)], noise)
+        if not (size := self._size(inputs)):
             return None
-        crop = self._session(Crop(batch, size, crowds)) if takes_radar and size else None
-        if takes_radar and not crop:
-            return None
+        return self._through(
+            inputs, size, lambda n: [Crop(n, size, crowds), Networks(n, samples)], noise
+        )
 
-        def forecast(start: int) -> list[NDArray[Any]]:
-            part = inputs[start : start + batch]
-            padded = np.zeros((batch, frames, size if crop and size else points, columns), "f4")
+    def _through(
+        self, inputs: Inputs, size: int, steps: Callable[[int], list[Step]], *noise: NDArray[Any]
+    ) -> Batches | None:
+        """`steps` gives those for a batch of some size. The last one gets the `noise` too."""
+        windows, (single, batch) = len(inputs), BATCHES
+        # Each thread gets whole batches. What is left over is shared out window by window.
+        batched = windows - windows % (batch * self.threads)
+        parts = [inputs[at : at + batch] for at in range(0, batched, batch)]
+        parts += [inputs[at : at + single] for at in range(batched, windows)]
+        sessions = {}
+        for count in {len(part) for part in parts}:
+            wanted = steps(count)
+            sessions[count] = list(takewhile(bool, map(self._session, wanted)))
+            if len(sessions[count]) < len(wanted):
+                return None
+
+        def work(part: Inputs) -> list[NDArray[Any]]:
+            count, frames, points, columns = part.shape
+            given = np.zeros((count, frames, size, columns), np.float32)
             with np.errstate(over="ignore"):  # Such points are dropped with the other infinite.
-                padded[: len(part), :, :points] = part
-            fields = networks(crop(padded)[0] if crop else padded, noise)
-            return fields if len(part) == batch else [field[: len(part)] for field in fields]
+                given[:, :, :points] = part
+            *first, last = cast(list[Session], sessions[count])
+            for session in first:
+                [given] = session(given)
+            return last(given, *noise)
 
-        starts = range(0, windows, batch)
-        return self._side_by_side(forecast, starts) if len(starts) > 1 else map(forecast, starts)
-
-    def _side_by_side(self, work: Any, starts: range) -> Iterator[Sequence[NDArray[Any]]]:
-        if self.threads < 2:
-            yield from map(work, starts)
-            return
-        with ThreadPoolExecutor(self.threads) as pool:
-            yield from pool.map(work, starts)
+        if min(self.threads, len(parts)) < 2:
+            return map(work, parts)
+        return _side_by_side(work, parts, self.threads)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmpred_models.arguments import frame_number, one_frame
-from mmpred_models.clouds.windowing import LONGEST_GAP_S, Retimer, pad
+from mmpred_models.clouds.windowing import LONGEST_GAP_S, Retimer
 from mmpred_models.errors import InputError
 from mmpred_models.forecast import Forecast
 from mmpred_models.forecaster import Forecaster
@@ -16,6 +16,7 @@ from mmpred_models.places.straight import Course, continued
 from mmpred_radar.arrays import Array
 from mmpred_radar.captures.fitness import level, lift_m
 from mmpred_radar.captures.radar import Radar
+from mmpred_radar.rooms.crops import Crops
 from mmpred_radar.rooms.paths import along
 from mmpred_radar.rooms.person import Person
 from mmpred_radar.rooms.zones import Zone
@@ -85,6 +86,7 @@ class Room:
         self._windows = Windows(self.spec.radar_frames, period_s, self.spec.points)
         self._routes = Routes(period_s, self.spec.history, self.spec.future, learn_routes)
         self._lift = np.array([0, 0, lift_m(radar, self.spec.radar_height_m)], np.float32)
+        self._crops = Crops(forecaster, self._lift[2])
         self._last_moving: dict[int, tuple[Forecast, Array]] = {}
         """Each person's last forecast while they moved, and their track's place then."""
 
@@ -158,11 +160,8 @@ class Room:
     def _predict(self, people: list[Tracked]) -> list[Forecast]:
         if not people:
             return []
-        clouds = pad([cloud for each in people for cloud in each.clouds or []])
-        # The model is shown the room from the height of the radar that it was trained on.
-        clouds[..., 2] += self._lift[2] * clouds.any(-1)
-        windows = clouds.reshape(len(people), self.spec.radar_frames, *clouds.shape[1:])
-        forecast = self.forecaster.predict(windows, self.samples, self.seed, crowds=False)
+        windows = self._crops.of([each.clouds or [] for each in people])
+        forecast = self.forecaster.predict_cropped(windows, self.samples, self.seed)
         forecast = replace(
             forecast, position=forecast.position - self._lift, path=forecast.path - self._lift
         )
