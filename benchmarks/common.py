@@ -71,7 +71,7 @@ def cost_of(*command: str | Path, cwd: Path) -> Cost:
 
 
 def print_costs(costs: dict[str, Cost]) -> None:
-    """Beside the cost of importing PyTorch, which nearly every command must."""
+    """Beside the cost of importing PyTorch, for scale."""
     unit = cost_of("python", "-c", "import torch", cwd=ROOT)
     rows = [
         [name, f"{seconds:.2f}", f"{seconds / unit.seconds:.1f}", f"{mb:.0f}"]

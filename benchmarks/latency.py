@@ -1,11 +1,13 @@
-"""How fast a model forecasts, against the `paper` preset in the same run.
+"""How fast models forecast, against the authors' release or the `paper` preset in the same run.
 
-python -m benchmarks.latency data/model
+python -m benchmarks.latency MODEL... [--release CHECKOUT] [--modules]
 """
 
-import sys
+import argparse
+import time
 from dataclasses import replace
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +15,13 @@ import torch
 from torch import nn
 
 from benchmarks.common import median_ms, params_for, simulated_clouds, timings_ms
+from benchmarks.release import Release
 from mmpred_models import Forecaster
 from mmpred_models.clouds.cropping import crop_and_pad
 from mmpred_models.clouds.windowing import pad
 from mmpred_models.model import Model
 from mmpred_models.spec import DataSpec
+from mmpred_radar.arrays import Array
 from tasks.reporting.terminal import print_table
 from tasks.scoring.cost import counting_flops
 from tasks.settings.layers import Overrides
@@ -25,6 +29,7 @@ from tasks.settings.variant import describe
 
 SAMPLES = 10
 BATCH = 512
+STEPS, RELEASE_BATCH = 100, 8
 
 
 def untrained(spec: DataSpec, presets: list[str], overrides: Overrides) -> Forecaster:
@@ -75,45 +80,89 @@ def module_rows(name: str, model: Model, radar: torch.Tensor) -> list[list[str]]
     return rows
 
 
-def main(folder: str) -> None:
-    ours, matrix = Forecaster.load(folder), torch.randn(1024, 1024)
-    spec, clouds = ours.spec, simulated_clouds(BATCH + 20)
-    frames = pad(clouds)[:, :64]
-    windows = np.stack([frames[start : start + spec.radar_frames] for start in range(BATCH)])
-    paper = untrained(spec, ["paper"], {})
-    many_steps = {"forecasters.gst.sampler": None, "forecasters.gst.sampling.steps": 100}
-    dense_spec = replace(spec, lead_in=3, history=8, future=16, points=5000)
-    dense, dense_radar = untrained(dense_spec, [], {}), pad(simulated_clouds(11, 5600))[None]
-    stream, feed = ours.stream(), cycle(clouds)
-    for _ in range(spec.radar_frames):
+def windows_for(spec: DataSpec) -> Array:
+    frames = pad(simulated_clouds(BATCH + spec.radar_frames))
+    return np.stack([frames[start : start + spec.radar_frames] for start in range(BATCH)])
+
+
+def model_times(name: str) -> dict[str, float]:
+    """Milliseconds for each forecast."""
+    ours, plain = Forecaster.load(name), Forecaster.load(name, graphs=False)
+    windows, stream, feed = windows_for(ours.spec), ours.stream(), cycle(simulated_clouds(BATCH))
+    for _ in range(ours.spec.radar_frames):
         stream.push(next(feed))
-
-    def one_forecast(forecaster: Forecaster) -> float:
-        return median_ms(lambda: forecaster.predict(windows[:1], SAMPLES))
-
-    pushes = timings_ms(lambda: stream.push(next(feed)), 5)
-    results = {
-        "paper preset, 100 steps": one_forecast(paper),
-        "paper preset, 2 steps": one_forecast(
-            untrained(spec, ["paper"], {"forecasters.gst.sampling.steps": 2})
-        ),
-        "default sizes, 100 steps": one_forecast(untrained(spec, [], many_steps)),
-        "this model: predict": one_forecast(ours),
-        "this model: stream.push, median": np.median(pushes),
-        "this model: stream.push, p99": np.percentile(pushes, 99),
-        f"this model: each of {BATCH} windows": median_ms(lambda: ours.predict(windows)) / BATCH,
-        "this model: 1,000 futures": median_ms(lambda: ours.predict(windows[:1], 1000)),
-        "this model: Forecaster.load": median_ms(lambda: Forecaster.load(folder)),
-        "default sizes, 11 frames of 6,000 points": median_ms(lambda: dense.predict(dense_radar)),
+    pushes, each = timings_ms(lambda: stream.push(next(feed)), 3), cycle(windows[:, None])
+    return {
+        "predict": median_ms(lambda: ours.predict(next(each), SAMPLES), 3),
+        "predict, in plain PyTorch": median_ms(lambda: plain.predict(next(each), SAMPLES)),
+        "stream.push": float(np.median(pushes)),
+        "stream.push, 99th percentile": float(np.percentile(pushes, 99)),
+        f"each of {BATCH} windows": median_ms(lambda: ours.predict(windows)) / BATCH,
+        "1,000 futures": median_ms(lambda: ours.predict(windows[:1], 1000), 1),
+        "load, and a first forecast": median_ms(lambda: Forecaster.load(name).predict(windows[:1])),
     }
-    product_ms = median_ms(lambda: matrix @ matrix)
+
+
+def design_times(spec: DataSpec, paper: Forecaster, window: Array) -> dict[str, float]:
+    """What fewer steps and smaller networks each give, in plain PyTorch."""
+    many_steps = {"forecasters.gst.sampler": None, "forecasters.gst.sampling.steps": STEPS}
+    few = untrained(spec, ["paper"], {"forecasters.gst.sampling.steps": 2})
+    small = untrained(spec, [], many_steps)
+    dense = untrained(replace(spec, lead_in=3, history=8, future=16, points=5000), [], {})
+    dense_radar = pad(simulated_clouds(11, 5600))[None]
+    return {
+        f"paper preset, {STEPS} steps": median_ms(lambda: paper.predict(window)),
+        "paper preset, 2 steps": median_ms(lambda: few.predict(window), 1),
+        f"default sizes, {STEPS} steps": median_ms(lambda: small.predict(window), 1),
+        "default sizes, 11 frames of 5,600 points": median_ms(
+            lambda: dense.predict(dense_radar), 1
+        ),
+    }
+
+
+@torch.inference_mode()
+def release_times(release: Release, paper: Model, window: Array) -> tuple[float, float]:
+    """Of one forecast, and of each in a batch. It prints the like-for-like ratio."""
+    assert paper.branches is not None
+    evidence = paper.branches(paper.crop(torch.from_numpy(window), crowds=False))
+    noise = torch.randn(paper.noise_shape(SAMPLES))
+    theirs = median_ms(lambda: release.denoise(SAMPLES, STEPS))
+    ours = median_ms(lambda: paper.draw(evidence, noise), 4)
+    print(f"Like for like, {STEPS} steps: {theirs:.0f} ms against {ours:.0f}: {theirs / ours:.2f}")
+    started = time.perf_counter()
+    release.read(RELEASE_BATCH)
+    release.denoise(RELEASE_BATCH * SAMPLES, STEPS)
+    in_batch = 1000 * (time.perf_counter() - started) / RELEASE_BATCH
+    return theirs + median_ms(lambda: release.read(1), 1), in_batch
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--release", type=Path, help="a checkout of FanJunqiao/mmPred")
+    parser.add_argument("--modules", action="store_true", help="also time each module")
+    arguments = parser.parse_args()
+    first, matrix = Forecaster.load(arguments.models[0]), torch.randn(1024, 1024)
+    product_ms = median_ms(lambda: matrix @ matrix, 1)
     print(f"{torch.get_num_threads()} threads; a 1024 x 1024 product takes {product_ms:.1f} ms")
-    baseline = results["paper preset, 100 steps"]
-    rows = [[name, f"{ms:.2f}", f"{baseline / ms:.1f}"] for name, ms in results.items()]
+    paper, window = untrained(first.spec, ["paper"], {}), windows_for(first.spec)[:1]
+    results = design_times(first.spec, paper, window)
+    alone = in_batch = results[f"paper preset, {STEPS} steps"]
+    if arguments.release:
+        alone, in_batch = release_times(Release(arguments.release), paper.model, window)
+        theirs = {"the release": alone, f"the release, each of {RELEASE_BATCH} windows": in_batch}
+        results = theirs | results
+    for name in arguments.models:
+        results |= {f"{name}: {what}": ms for what, ms in model_times(name).items()}
+    rows = [
+        [name, f"{ms:.3f}", f"{(in_batch if 'each of' in name else alone) / ms:,.1f}"]
+        for name, ms in results.items()
+    ]
     print_table([[f"One forecast of {SAMPLES} futures", "ms", "Times faster"], *rows])
-    for name, forecaster in (("This model", ours), ("paper preset", paper)):
-        print_table(module_rows(name, forecaster.model, torch.from_numpy(windows[:1])))
+    if arguments.modules:
+        for name, forecaster in ((arguments.models[0], first), ("paper preset", paper)):
+            print_table(module_rows(name, forecaster.model, torch.from_numpy(window)))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

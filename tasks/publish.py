@@ -4,9 +4,11 @@ import csv
 import json
 import os
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mmpred_models.settings.annotations import Settings
@@ -49,6 +51,13 @@ def start_time(stage: Stage) -> float:
     return max(dvc, Path(FILE).stat().st_mtime) if Path(FILE).exists() else dvc
 
 
+def _code_alone(scratch: Path) -> str:
+    """A copy of mmpred_models without the shipped model, which every run would otherwise store."""
+    left_out = shutil.ignore_patterns("shipped", "__pycache__")
+    package = "mmpred_models"
+    return str(shutil.copytree(package_folder(package), scratch / package, ignore=left_out))
+
+
 def log_run(
     experiment: store.Experiment, key: str, labels: RunLabels, settings: Settings, started: float
 ) -> str:
@@ -63,7 +72,7 @@ def log_run(
     now = int(time.time() * 1000)
     mlflow.set_tracking_uri(store.tracking_uri(HERE))
     mlflow.set_experiment(experiment_id=experiment.id)
-    with mlflow.start_run(run_id):
+    with mlflow.start_run(run_id), TemporaryDirectory() as scratch:
         experiment.client.log_batch(
             run_id,
             [Metric(name, value, now, step) for name, value, step in measurements(metrics)],
@@ -80,7 +89,7 @@ def log_run(
             name="model",
             python_model=str(package_folder("tasks") / "publishing/pyfunc.py"),
             artifacts={"model": "data/model"},
-            code_paths=[str(package_folder("mmpred_models")), *filter(os.path.isdir, [EXTENSIONS])],
+            code_paths=[_code_alone(Path(scratch)), *filter(os.path.isdir, [EXTENSIONS])],
             pip_requirements=["numpy", "onnxruntime", "safetensors", "torch"],
         )
     return run_id

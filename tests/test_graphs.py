@@ -113,7 +113,7 @@ def test_a_loaded_model_outlives_its_folder(copy):
     assert [forecaster.predict(RADAR[:1], n).weights.size for n in (2, 10, 11)] == [2, 10, 11]
 
 
-@pytest.mark.parametrize("changed", ["weights", "description", "code", "file"])
+@pytest.mark.parametrize("changed", ["weights", "description", "code", "graph", "file"])
 def test_stale_or_damaged_graphs_are_not_used(copy, monkeypatch, changed):
     assert StoredGraphs.read(SavedModel.read(copy))
     if changed == "weights":
@@ -127,6 +127,9 @@ def test_stale_or_damaged_graphs_are_not_used(copy, monkeypatch, changed):
         (copy / "model.json").write_text(json.dumps(description))
     elif changed == "code":
         monkeypatch.setattr(stored, "_code_digest", lambda: b"another")
+    elif changed == "graph":
+        edited = gzip.decompress((copy / GRAPHS).read_bytes()).replace(b'"Sin"', b'"Cos"')
+        (copy / GRAPHS).write_bytes(gzip.compress(edited))
     else:
         (copy / GRAPHS).write_bytes((copy / GRAPHS).read_bytes()[:-500])
     assert StoredGraphs.read(SavedModel.read(copy)) is None
@@ -138,10 +141,10 @@ def test_stale_or_damaged_graphs_are_not_used(copy, monkeypatch, changed):
     [["EPContext", [], ["x"], {}], ["Abs", ["input 0"], ["x"], {"location": "other.bin"}]],
 )
 def test_a_graph_that_could_name_a_file_is_traced_afresh(copy, monkeypatch, node):
-    found = json.loads(gzip.decompress((copy / GRAPHS).read_bytes()))
-    for graph in found["graphs"].values():
+    found = StoredGraphs.read(saved := SavedModel.read(copy))
+    for graph in found.graphs.values():
         graph["nodes"], graph["outputs"] = [node], [["x", "float32"]]
-    (copy / GRAPHS).write_bytes(gzip.compress(json.dumps(found).encode()))
+    found.write(saved)
     assert_agrees(copy, monkeypatch)
 
 

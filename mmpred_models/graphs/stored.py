@@ -15,7 +15,7 @@ from mmpred_models.graphs.graph import Graph, Shape
 from mmpred_models.graphs.steps import Step
 from mmpred_models.saving.folder import SavedModel
 
-GRAPHS = "graphs.json.gz"
+GRAPHS = "graphs.gz"
 MOST_BYTES = 50_000_000
 """Unpacked. The default model's graphs take under one megabyte."""
 
@@ -27,12 +27,12 @@ def _code_digest() -> bytes:
     return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).digest()
 
 
-def _origin(saved: SavedModel) -> str:
-    digest = hashlib.sha256(_code_digest() + json.dumps(saved.description).encode())
+def _origin(saved: SavedModel, graphs: bytes) -> bytes:
+    digest = hashlib.sha256(_code_digest() + json.dumps(saved.description).encode() + graphs)
     for name, array in sorted(saved.weights.items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode())
         digest.update(array.ravel().data)
-    return digest.hexdigest()
+    return digest.hexdigest().encode()
 
 
 class StoredGraphs(NamedTuple):
@@ -47,16 +47,17 @@ class StoredGraphs(NamedTuple):
             return None
 
     def write(self, saved: SavedModel) -> None:
-        text = json.dumps(self._asdict() | {"origin": _origin(saved)}, separators=(",", ":"))
-        (saved.folder / GRAPHS).write_bytes(gzip.compress(text.encode(), mtime=0))
+        """A line with the digest, and a line of JSON."""
+        text = json.dumps(self._asdict(), separators=(",", ":")).encode()
+        content = b"\n".join([_origin(saved, text), text])
+        (saved.folder / GRAPHS).write_bytes(gzip.compress(content, mtime=0))
 
     @classmethod
     def read(cls, saved: SavedModel) -> Self | None:
         """None if they are missing, stale or damaged. The model is then traced afresh."""
         try:
             with gzip.open(saved.folder / GRAPHS) as file:
-                found = json.loads(file.read(MOST_BYTES))
-            stored = cls(tuple(found["noise_shape"]), found["graphs"])
-            return stored if found["origin"] == _origin(saved) else None
-        except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, RecursionError):
+                origin, _, text = file.read(MOST_BYTES).partition(b"\n")
+            return cls(**json.loads(text)) if origin == _origin(saved, text) else None
+        except (OSError, EOFError, zlib.error, ValueError, TypeError, RecursionError):
             return None

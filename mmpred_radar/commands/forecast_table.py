@@ -75,10 +75,5 @@ def forecast_rows(sighted: list[Sighted], room: Room, likeliest: int) -> pa.Tabl
 def table_writer(path: Path, room: Room) -> pq.ParquetWriter:
     """Compression alone packs repeated numbers as well as a dictionary does, and much sooner."""
     schema = forecast_rows([], room, 1).schema
-    return pq.ParquetWriter(
-        path,
-        schema,
-        use_dictionary=["state", "joint"],
-        write_statistics=SEARCHED_COLUMNS,
-        compression={name: "none" if name in ("x", "y", "z") else "zstd" for name in schema.names},
-    )
+    options = {"use_dictionary": ["state", "joint"], "write_statistics": SEARCHED_COLUMNS}
+    return pq.ParquetWriter(path, schema, compression="lz4", **options)

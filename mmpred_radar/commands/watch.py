@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
+from mmpred_models.clouds.points import POINT_COLUMNS
 from mmpred_models.forecaster import Forecaster
 from mmpred_models.layers.memory import reuse_freed_memory
 from mmpred_radar.captures.capture import Capture, Hints, RadarFrame
@@ -45,6 +48,9 @@ class Watch:
         return cls(forecaster, boxes, allowed, samples, seed)
 
     def room(self, capture: Capture) -> Room:
+        """A first forecast prepares the model, so one is made while the first window fills."""
+        empty = np.zeros((1, self.forecaster.spec.radar_frames, 0, len(POINT_COLUMNS)), np.float32)
+        self.forecaster.predict(empty, self.samples, self.seed, crowds=False)
         return Room(
             self.forecaster, capture.radar, zones=self.zones, samples=self.samples, seed=self.seed
         )
