@@ -7,46 +7,86 @@ stages:
     meta: {graph: 2}
     params:
       - params.yaml:
-    outs: [data/manifest.json, data/initial, data/supplied.parquet, data/plans]
+    outs: [data/manifest.json, data/initial, data/supplied.parquet, data/plans, data/motion.json]
 
   ingest:
     cmd: python -m tasks.ingest
     deps: [data/plans/ingest.json, data/manifest.json]
     outs: [data/ingested]
 
+  # With `pretraining`, as in the preset general. Neither reads the dataset, so studies share them.
+  simulate:
+    cmd: python -m tasks.simulate
+    deps: [data/plans/simulate.json, data/motion.json]
+    outs: [data/library]
+
+  pretrain:
+    cmd: python -m tasks.pretrain
+    deps: [data/plans/pretrain.json, data/library]
+    outs: [data/pretrained, data/effort/pretraining.json]
+
   window:
     cmd: python -m tasks.window
-    deps: [data/plans/window.json, data/ingested, data/initial, data/supplied.parquet]
+    deps: [data/plans/window.json, data/ingested, data/initial, data/supplied.parquet, data/library]
     outs: [data/windows]
 
   train_pose:
     cmd: python -m tasks.train_pose
-    deps: [data/plans/train_pose.json, data/windows, data/initial]
+    deps:
+      - data/plans/train_pose.json
+      - data/windows
+      - data/initial
+      - data/library
+      - data/pretrained
     outs: [data/pose, data/effort/pose.json]
 
   train_refine:
     cmd: python -m tasks.train_refine
-    deps: [data/plans/train_refine.json, data/windows, data/pose, data/initial]
+    deps:
+      - data/plans/train_refine.json
+      - data/windows
+      - data/pose
+      - data/initial
+      - data/library
+      - data/pretrained
     outs: [data/refine, data/effort/refine.json]
 
   train_fdm:
     cmd: python -m tasks.train_fdm
-    deps: [data/plans/train_fdm.json, data/windows, data/initial]
+    deps:
+      - data/plans/train_fdm.json
+      - data/windows
+      - data/initial
+      - data/library
+      - data/pretrained
     outs: [data/fdm, data/effort/fdm.json]
 
   encode:
     cmd: python -m tasks.encode
-    deps: [data/plans/encode.json, data/windows, data/pose, data/refine, data/fdm]
+    deps: [data/plans/encode.json, data/windows, data/library, data/pose, data/refine, data/fdm]
     outs: [data/encoded]
 
   train_forecaster:
     cmd: python -m tasks.train_forecaster
-    deps: [data/plans/train_forecaster.json, data/windows, data/encoded, data/initial]
+    deps:
+      - data/plans/train_forecaster.json
+      - data/windows
+      - data/encoded
+      - data/initial
+      - data/library
+      - data/pretrained
     outs: [data/forecaster, data/effort/forecaster.json]
 
   train_sampler:
     cmd: python -m tasks.train_sampler
-    deps: [data/plans/train_sampler.json, data/windows, data/encoded, data/forecaster, data/initial]
+    deps:
+      - data/plans/train_sampler.json
+      - data/windows
+      - data/encoded
+      - data/forecaster
+      - data/initial
+      - data/library
+      - data/pretrained
     outs: [data/sampler, data/effort/sampler.json]
 
   export:
@@ -54,6 +94,7 @@ stages:
     deps:
       - data/plans/export.json
       - data/windows
+      - data/library
       - data/encoded
       - data/pose
       - data/refine

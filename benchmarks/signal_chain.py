@@ -44,7 +44,7 @@ def frames_a_second(radars: list[Radar], people: int) -> str:
             Person.random(rng).perform("walk", FRAMES, radar.period_s, rng) for _ in range(people)
         ]
         poses = np.array(walks) + np.array([0, 0, 1 - radar.height_m])
-        room = Surroundings.random(poses, -radar.height_m, rng)
+        room = Surroundings().varied(poses, -radar.height_m, rng)
         seconds += cpu_s(partial(radar.observe, poses, radar.period_s, rng, room))
     return f"{FRAMES * len(radars) / seconds:,.0f}"
 
@@ -66,7 +66,7 @@ def write_raw(path: Path, samples: int, loops: int, period_ms: float, frames: in
 
 
 def main() -> None:
-    varied = [Radar.random(np.random.default_rng(seed)) for seed in range(10)]
+    varied = [Radar().varied(np.random.default_rng(seed)) for seed in range(10)]
     print_table(
         [
             ["Simulated", "Frames a second"],

@@ -12,6 +12,7 @@ from mmpred_models.body.poses import facing, from_pelvis, turned
 from mmpred_models.branches import Branches
 from mmpred_models.clouds.centring import someone_moves
 from mmpred_models.clouds.cropping import crop_and_pad
+from mmpred_models.clouds.sightline import sighted
 from mmpred_models.errors import InputError, SettingsError, naming
 from mmpred_models.evidence import Evidence
 from mmpred_models.forecasting.base import Futures
@@ -26,6 +27,10 @@ from mmpred_models.settings.registry import FORECASTERS, SAMPLERS, build
 from mmpred_models.spec import DataSpec
 from mmpred_models.trust.familiar import Familiar
 from mmpred_models.trust.finish import Finish
+from mmpred_models.trust.novelty import Novelty
+
+DIRECTED = (0, 1, 5, 6)
+"""A forecast's fields that are places: the futures, the history, the position and the path."""
 
 
 class Model(nn.Module):
@@ -62,6 +67,8 @@ class Model(nn.Module):
             self.finish = Finish(spec, description["samples"], **description["finish"])
         self.placing = Placing(spec, description["samples"], description.get("places"))
         self.familiar = Familiar(**description.get("familiar", {}))
+        self.repertoire = Novelty(spec.joints) if spec.sensor.any_radar else None
+        """Of all that it learnt, simulated or real. `finish` knows only the real people."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -132,6 +139,13 @@ class Model(nn.Module):
 
     def forecast(self, read: Tensor, noise: Tensor) -> tuple[Tensor, ...]:
         """As `forward`, from cropped clouds or from poses."""
+        if not (self.branches and self.spec.sensor.any_radar):
+            return self._forecast(read, noise)
+        read, angle = sighted(read, self.spec.sensor)
+        fields = enumerate(self._forecast(read, noise))
+        return tuple(turned(each, -angle) if i in DIRECTED else each for i, each in fields)
+
+    def _forecast(self, read: Tensor, noise: Tensor) -> tuple[Tensor, ...]:
         evidence, seen = self._observe(read)
         history = evidence.history
         turn = facing(history, self.spec.skeleton) if self.spec.face_forward else None
@@ -142,6 +156,8 @@ class Model(nn.Module):
         finished = self.finish(self.draw(evidence, noise), evidence.history, widening)
         futures = finished.futures if turn is None else turned(finished.futures, -turn)
         course = self.placing.course(read)
+        if self.repertoire:
+            strangeness = self.repertoire.distance(evidence.history)
         familiar = self.familiar(strangeness, course.velocity)
         poses = Poses(history, futures, finished.weights)
         places = self.placing(read, course, poses, widening, familiar)

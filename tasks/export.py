@@ -13,8 +13,8 @@ from mmpred_models.saving.storage import read_description, read_weights
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.calibration import fit_familiar, fit_finish, fit_novelty
 from tasks.training.examples import Examples
-from tasks.training.hardware import pick_device
 from tasks.training.loop import seed_everything
+from tasks.training.mixed import windows_of
 from tasks.training.phases import Phases
 from tasks.training.places import PlaceLessons, places_block
 from tasks.training.windows import Windows
@@ -22,6 +22,8 @@ from tasks.training.windows import Windows
 TRAINING_STANCES = 16_000
 CALIBRATION_FUTURES = 5000
 WINDOWS_PER_NOISE = 16
+HELD_OUT_EVERY = 8
+"""Even, so that these windows are not among those that give the repertoire's anchors."""
 
 
 @torch.no_grad()
@@ -38,9 +40,12 @@ def calibrate(
     poses, log_odds, copies = zip(*drawn, strict=True)
     odds, history = None if log_odds[0] is None else torch.cat(log_odds), held_out.evidence.history
     fit_novelty(model.finish.novelty, training.evidence.history, history)
-    model.familiar = fit_familiar(
-        model.finish.novelty, history, places.speeds() if places else None
-    )
+    known, novelty = history, model.finish.novelty
+    if model.repertoire:
+        taught = examples.plain(windows.taught(TRAINING_STANCES // 2)).evidence.history
+        known = torch.cat([history, taught[1::HELD_OUT_EVERY]])
+        fit_novelty(novelty := model.repertoire, taught[::2], known)
+    model.familiar = fit_familiar(novelty, known, places.speeds() if places else None)
     model.description["familiar"] = asdict(model.familiar)
     futures = Futures(torch.cat(poses), odds, copies[0])
     fit_finish(model.finish, futures, history, held_out.future)
@@ -50,7 +55,7 @@ def calibrate(
 
 def export(stage: Stage) -> None:
     settings = stage.settings
-    windows, samples = Windows(pick_device(settings["device"])), settings["samples"]
+    windows, samples = windows_of(stage), settings["samples"]
     parts = {name: read_description(Path("data", name)) for name in PARTS}
     described = description_of(
         windows.spec, parts, settings["sampling"], samples, settings["finish"]

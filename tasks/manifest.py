@@ -14,6 +14,7 @@ from mmpred_models.saving.storage import write_network
 from mmpred_models.settings.annotations import Settings
 from tasks.data.recordings import manifest_of, open_dataset
 from tasks.data.supplied import read_supplied
+from tasks.pretraining.settings import MOTION
 from tasks.project.upgrade import upgrade
 from tasks.runtime.stage import FAILED, PLANNER, Stage, run_stage
 from tasks.runtime.workspace import PARAMS, in_project, params_digest, project_of
@@ -64,6 +65,10 @@ def manifest(stage: Stage) -> None:
     spec = wanted.spec
     found = open_dataset(spec.dataset, params["datasets"][spec.dataset])
     stage.output().write_text(json.dumps(manifest_of(spec.dataset, *found), indent=0))
+    motion = None
+    if params["pretraining"]:
+        motion = manifest_of(MOTION, *open_dataset(MOTION, params["datasets"][MOTION]))
+    stage.output(4).write_text(json.dumps(motion, indent=0))
     source = params["init_from"]
     model = source and model_to_fine_tune(find_model(source, project_of(Path())), wanted)
     write_network(stage.output(1), model.description if model else None, model or None)

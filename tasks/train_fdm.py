@@ -1,15 +1,27 @@
 """Stage: train FDM."""
 
+from pathlib import Path
+
 from torch import Tensor
 
 from mmpred_models.body.poses import mpjpe_mm, with_pelvis
 from mmpred_models.fdm import FDM
+from mmpred_models.saving.folder import WEIGHTS
+from mmpred_models.saving.storage import read_tensors
 from mmpred_models.settings.annotations import Settings
-from tasks.runtime.stage import Stage, run_stage
-from tasks.training.augment import Augment
+from tasks.runtime.stage import DATA, Stage, run_stage
+from tasks.training.augment import Augment, as_recorded
 from tasks.training.loop import Lesson
 from tasks.training.parts import train_part
 from tasks.training.windows import Windows
+
+
+def _start_as_the_regressor(fdm: FDM, pose: Path) -> None:
+    """Both must first learn to read clouds, which is most of pretraining. Once is enough."""
+    learnt, own = read_tensors(pose / WEIGHTS), fdm.state_dict()
+    reader = {name: each.shape for name, each in own.items() if name.startswith("reader.")}
+    if all(name in learnt and learnt[name].shape == shape for name, shape in reader.items()):
+        fdm.load_state_dict(own | {name: learnt[name] for name in reader})
 
 
 def train_fdm(stage: Stage) -> None:
@@ -20,10 +32,13 @@ def train_fdm(stage: Stage) -> None:
             return fdm.loss(*augment.radar(windows, ids, settings["points"]))
 
         def errors(fdm: FDM, ids: Tensor) -> Tensor:
-            coefficients, _ = fdm(windows.clouds(ids, settings["points"]))
-            return mpjpe_mm(with_pelvis(fdm.dct.inverse(coefficients)), windows.history(ids))
+            clouds, history, _ = as_recorded(windows, ids, settings["points"])
+            return mpjpe_mm(with_pelvis(fdm.dct.inverse(fdm(clouds)[0])), history)
 
-        return Lesson(FDM(windows.spec, **settings), loss, errors, "MPJPE (mm)")
+        fdm = FDM(windows.spec, **settings)
+        if stage.parts != DATA:
+            _start_as_the_regressor(fdm, stage.parts / "pose")
+        return Lesson(fdm, loss, errors, "MPJPE (mm)")
 
     train_part(stage, prepare)
 

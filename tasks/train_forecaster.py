@@ -19,7 +19,7 @@ VALIDATION_SAMPLES = 10
 
 def train_forecaster(stage: Stage) -> None:
     def prepare(windows: Windows, settings: Settings) -> Lesson[Any]:
-        examples = Examples(windows, Augment(**stage.settings["augment"]))
+        examples = Examples(windows, Augment(**stage.settings["augment"]), stage.parts)
         forecaster = build(FORECASTERS, settings, windows.spec, examples.fdm).to(windows.device)
         forecaster.configure(**stage.settings["plan"])
         forecaster.prepare(examples.typical)

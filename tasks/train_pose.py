@@ -6,7 +6,7 @@ from mmpred_models.body.poses import mpjpe_mm
 from mmpred_models.settings.annotations import Settings
 from mmpred_models.tpr.pose import PoseRegressor
 from tasks.runtime.stage import Stage, run_stage
-from tasks.training.augment import Augment
+from tasks.training.augment import Augment, as_recorded
 from tasks.training.loop import Lesson
 from tasks.training.parts import train_part
 from tasks.training.windows import Windows
@@ -18,11 +18,11 @@ def train_pose(stage: Stage) -> None:
 
         def loss(pose: PoseRegressor, ids: Tensor) -> Tensor:
             clouds, history, _ = augment.radar(windows, ids, settings["points"])
-            return pose.loss(clouds, history)
+            return pose.loss(clouds, history, windows.either_side(ids))
 
         def errors(pose: PoseRegressor, ids: Tensor) -> Tensor:
-            clouds = windows.clouds(ids, settings["points"])
-            return mpjpe_mm(pose(clouds).poses, windows.history(ids))
+            clouds, history, _ = as_recorded(windows, ids, settings["points"])
+            return mpjpe_mm(pose(clouds).poses, history)
 
         return Lesson(PoseRegressor(windows.spec, **settings), loss, errors, "MPJPE (mm)")
 

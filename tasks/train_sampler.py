@@ -1,6 +1,5 @@
 """Stage: train a method's second phase, on its frozen forecaster."""
 
-from pathlib import Path
 from typing import Any
 
 from torch import Tensor
@@ -17,15 +16,13 @@ from tasks.training.parts import train_part
 from tasks.training.phases import Phases
 from tasks.training.windows import Windows
 
-FORECASTER = Path("data/forecaster")
-
 
 def train_sampler(stage: Stage) -> None:
     def prepare(windows: Windows, settings: Settings) -> Lesson[Any]:
-        examples = Examples(windows, Augment(**stage.settings["augment"]))
-        given = windows.spec, examples.fdm
-        forecaster = build(FORECASTERS, read_description(FORECASTER), *given).to(windows.device)
-        read_weights(FORECASTER / windows.twin_folder, forecaster)
+        examples = Examples(windows, Augment(**stage.settings["augment"]), stage.parts)
+        given, first = (windows.spec, examples.fdm), stage.parts / "forecaster"
+        forecaster = build(FORECASTERS, read_description(first), *given).to(windows.device)
+        read_weights(first / windows.twin_folder, forecaster)
         forecaster.configure(**stage.settings["forecaster_plan"])
         sampler = build(SAMPLERS, settings, *given, forecaster.offer()).to(windows.device)
         sampler.configure(**stage.settings["plan"])

@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from mmpred_models.body.plausibility import ranges_of
-from mmpred_models.body.poses import facing, turned
 from mmpred_models.clouds.centring import is_point, window_centre
 from mmpred_models.clouds.cropping import crop_and_pad
 from mmpred_models.clouds.windowing import pad
@@ -29,14 +27,16 @@ from tasks.data.sliding import (
     slide,
 )
 from tasks.data.splits import NEW, check_actions_are_known, leave_out, left_out_mark
+from tasks.data.statistics import with_motion_measured
 from tasks.data.supplied import on_rows
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.initial import initial_spec
+from tasks.training.windows import LIBRARY, read_spec
 
 INGESTED = Path("data/ingested")
 CROP_BATCH = 32
 HOME_SAMPLE = 1000
-MOTION_SAMPLE = 5000
+PRETRAINED_MARK = "pretrained on simulation"
 
 
 def cropped(frames: FrameTable, spec: DataSpec) -> Iterator[Array]:
@@ -57,14 +57,25 @@ def usual_centre(shards: FrameTable, starts: pd.Series, spec: DataSpec) -> list[
     return torch.cat(centres).median(0).values.tolist()
 
 
-def with_motion_measured(spec: DataSpec, poses: Array, starts: pd.Series) -> DataSpec:
-    sample = starts.to_numpy()[:: len(starts) // MOTION_SAMPLE + 1, None]
-    motion = torch.from_numpy(poses[sample + spec.radar_frames - 1 + np.arange(1 + spec.future)])
-    now = motion[:, :1]
-    now = turned(now, facing(now, spec.skeleton)) if spec.face_forward else now
+def reading_as(spec: DataSpec, learnt: DataSpec) -> DataSpec:
+    """Networks that learnt from any radar go on reading clouds as they did there."""
+    heights = learnt.radar_height_m, spec.radar_height_m or learnt.radar_height_m
+    x, y, z = learnt.source.home
+    sensor = replace(learnt.sensor, height_m=heights[1])
+    return replace(spec, sensor=sensor).with_source(
+        home=[x, y, z + (heights[0] or 0) - (heights[1] or 0)]
+    )
+
+
+def adapting(spec: DataSpec, library: DataSpec) -> DataSpec:
+    """The model can do what the library does, as well as what the dataset does."""
+    ours, theirs = np.array(spec.source.plausible), np.array(library.source.plausible)
+    widest = np.stack([np.minimum(ours, theirs)[0], np.maximum(ours, theirs)[1]])
     return spec.with_source(
-        mean_pose=now.double().mean((0, 1)).tolist(),
-        plausible=ranges_of(motion[:, 1:], spec.skeleton, spec.period_s).tolist(),
+        mean_pose=library.source.mean_pose,
+        plausible=widest.tolist(),
+        marks=[*spec.marks, PRETRAINED_MARK],
+        seen=[*library.source.seen, *spec.source.seen],
     )
 
 
@@ -130,6 +141,9 @@ def window(stage: Stage) -> None:
         check_actions_are_known(used)
     marks = map(left_out_mark, dict.fromkeys(filter(None, [left_out, *actions])))
     spec = spec.with_source(marks=[*spec.marks, *marks], seen=[seen_in(spec.dataset, used)])
+    initial, library = initial_spec(), read_spec(LIBRARY) if stage.settings["pretrains"] else None
+    if clouds and (learnt := initial or library) and learnt.sensor.any_radar:
+        spec = reading_as(spec, learnt)
     frames = FrameTable(INGESTED / "frames")
     poses = frames.poses()
     pelvises = poses[:, 0].copy()
@@ -150,8 +164,12 @@ def window(stage: Stage) -> None:
     spec = with_motion_measured(spec, poses, training)
     if clouds:
         home = usual_centre(FrameTable(out / "shards"), training, spec)
-        spec = spec.with_source(home=home).with_sensor(has_doppler=frames.has_doppler())
-    if initial := initial_spec():
+        spec = spec if spec.sensor.any_radar else spec.with_source(home=home)
+        spec = spec.with_sensor(has_doppler=frames.has_doppler())
+    if library:
+        check_unseen(library.source.seen, "pretraining", spec.dataset, left_out, actions)
+        spec = adapting(spec, library)
+    if initial:
         check_unseen(seen_by(initial), "the model in init_from", spec.dataset, left_out, actions)
         spec = fine_tuning(spec, initial)
     write_summary(out, counts, dropped, held if len(supplied) else None)

@@ -172,6 +172,9 @@ class Project:
             planned = Path(PLANS).exists() and read_plan(Path(), "manifest")["params.yaml"]
             if planned != params_digest(Path()) and "manifest" not in names:
                 names = ("manifest", *names)
+            if "window" in names and "simulate" not in names and not Path("data/library").exists():
+                at = names.index("window")
+                names = (*names[:at], "simulate", "pretrain", *names[at:])
             for name in names:
                 work = getattr(importlib.import_module(f"tasks.{name}"), name)
                 Stage(declarations(Path())[name]).run(work)

@@ -97,7 +97,7 @@ def test_a_model_that_trains_on_its_validation_frames_is_calibrated_by_a_twin(tm
     stored[:, h36m.Reader.kept_joints] = simulate(276)[1]
     takes = {f"S{number}": {"Squat 1": stored} for number in (1, 5, 6, 7, 8, 9, 11)}
     np.savez(project.path / "data/raw/h36m/data_3d_h36m.npz", positions_3d=takes)
-    project.stages(*project.graph()[:10])
+    project.stages(*project.graph()[:-3])
 
     windows = Windows(torch.device("cpu"), project.path / "data/windows")
     twin = windows.for_twin()

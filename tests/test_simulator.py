@@ -142,11 +142,12 @@ def test_people_come_and_go_and_hide_one_another():
 @pytest.mark.parametrize("seed", range(6))
 def test_any_radar_sees_a_person_where_they_stand(seed):
     rng = np.random.default_rng(seed)
-    radar, place = Radar.random(rng), rng.uniform((-1, 2.2), (1, 3.5))
+    radar, place = Radar().varied(rng), rng.uniform((-1, 2.2), (1, 3.5))
     poses = placed(perform("march", 40), place, rng.uniform(0, 360), radar.height_m)
-    room = Surroundings.random(poses, -radar.height_m, rng)
+    room = Surroundings().varied(poses, -radar.height_m, rng)
     gaps = [
         np.linalg.norm(cloud[cloud[:, 3] != 0, None, :3] - pose, axis=-1).min(1)
         for cloud, pose in zip(radar.observe(poses, 0.1, rng, room), poses, strict=True)
     ]
-    assert np.median(np.concatenate(gaps)) < 0.3
+    # A radar that reports only peaks has so few moving points that half can be ghosts.
+    assert np.percentile(np.concatenate(gaps), 25 if radar.chain.doppler_cfar else 50) < 0.25

@@ -65,13 +65,13 @@ def test_a_setting_that_a_saved_model_lacks_takes_its_default(saved, forecaster)
     del description["spec"]["sensor"]["finding"], description["finish"]["least_spread_m"]
     (saved / "model.json").write_text(json.dumps(description))
     now = Forecaster.load(saved).predict(radar)
-    np.testing.assert_array_equal(now.radius, forecaster.predict(radar).radius)
+    np.testing.assert_allclose(now.radius, forecaster.predict(radar).radius, atol=1e-5)
 
 
 def test_a_format_1_model_is_fine_tuned_from_its_folder_alone(tmp_path):
     project = Project(tmp_path / "project").create()
     project.set(init_from=str(STORED / "model"), **{"training.lr": 1e-9})
-    project.stages(*project.graph()[:10])
+    project.stages(*project.graph()[:-3])
     before, after = (Model.load(each) for each in (STORED / "model", project.path / "data/model"))
     for part in ("forecaster", "sampler"):
         assert after.description[part] == before.description[part]

@@ -11,9 +11,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from benchmarks.realism.mars import FITTED, Take, takes, twins
+from benchmarks.realism.mars import Take, takes, twins
 from benchmarks.realism.moments import SITUATIONS, Moments
 from mmpred_radar.arrays import Array
+from mmpred_radar.simulator.fitted import FITS
 
 PARTS = ("belly", "head", "flank", "shoulder", "thigh", "shin", "upper_arm", "forearm", "hand")
 SEARCH = {
@@ -136,13 +137,15 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--without", nargs="*", default=["subject4", "squat", "side_lunge"])
     parser.add_argument("--start", type=Path, help="an earlier fit, to go on from")
-    parser.add_argument("-o", type=Path, default=FITTED)
+    parser.add_argument("-o", type=Path, default=FITS / "first.json")
     given = parser.parse_args()
     left_out = set(given.without)
     real = [each for each in takes(given.data, "train") if not left_out & {*each[:2]}]
-    start = named(GUESSES) | (json.loads(given.start.read_text()) if given.start else {})
+    start = named(GUESSES) | (json.loads(given.start.read_text())["values"] if given.start else {})
     settings = fit(real, np.array([start[name] for name in SEARCH]), given.rounds)
-    given.o.write_text(json.dumps(named(settings), indent=2) + "\n")
+    subjects, actions = (sorted({take[field] for take in real}) for field in (0, 1))
+    seen = {"dataset": "mars", "subjects": subjects, "actions": actions}
+    given.o.write_text(json.dumps({"seen": seen, "values": named(settings)}, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -14,13 +14,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from benchmarks.realism.fit import SEARCH
-from benchmarks.realism.mars import FITTED, PERIOD_S, Take, takes, twins
+from benchmarks.realism.mars import PERIOD_S, Take, takes, twins
 from mmpred_models.body.poses import from_pelvis, mpjpe_mm
 from mmpred_models.body.skeleton import HUMAN36M
 from mmpred_models.clouds.cropping import crop_and_pad
 from mmpred_models.clouds.windowing import pad
 from mmpred_models.spec import DataSpec, Sensor, Source
 from mmpred_models.tpr.pose import PoseRegressor
+from mmpred_radar.simulator.fitted import FITS
 from tasks.training.optimiser import Optimiser
 from tasks.training.recipe import Recipe
 
@@ -130,11 +131,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=["classifier", "regressor", "real"])
-    parser.add_argument("--fitted", type=Path, default=FITTED)
+    parser.add_argument("--fitted", type=Path, default=FITS / "first.json")
     parser.add_argument("--steps", type=int, default=1200)
     given = parser.parse_args()
     torch.manual_seed(0)
-    fitted = json.loads(given.fitted.read_text())
+    fitted = json.loads(given.fitted.read_text())["values"]
     train, held_out = takes(given.data, "train"), takes(given.data, "validation")
     validation = Frames(held_out, twins(held_out, fitted, 0))
     if given.only in (None, "classifier"):

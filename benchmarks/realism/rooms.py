@@ -7,7 +7,6 @@ floor, before a radar with the recording's own steps. Its threshold is the one t
 the nearest number of points; all else is the simulator's default.
 """
 
-import json
 import sys
 import zipfile
 from dataclasses import replace
@@ -18,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.realism.mars import FITTED, takes, twins
+from benchmarks.realism.mars import takes, twins
 from mmpred_models.clouds.points import ANTENNA_LEAKAGE_M
 from mmpred_radar.arrays import Array
 from mmpred_radar.captures.capture import Hints
@@ -27,6 +26,7 @@ from mmpred_radar.signal.antennas import BOARDS, TI_ORDER
 from mmpred_radar.signal.cfar import PEAKS_ONLY, Cfar
 from mmpred_radar.signal.chain import Chain
 from mmpred_radar.simulator.body import Body, as_array
+from mmpred_radar.simulator.fitted import all_fits
 from mmpred_radar.simulator.gait import stepping
 from mmpred_radar.simulator.movements import AT_REST
 from mmpred_radar.simulator.radar import ROOM_CHAIN, Radar
@@ -97,7 +97,7 @@ def pairs(data: Path) -> dict[str, list[Array]]:
         name: [cloud for take in version for cloud in take.clouds]
         for name, version in (
             ("MARS", real),
-            ("MARS, simulated", twins(real, json.loads(FITTED.read_text()), 0)),
+            ("MARS, simulated", twins(real, all_fits()["first"].values, 0)),
         )
     }
     for name, recording in RECORDINGS.items():

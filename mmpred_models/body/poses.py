@@ -51,17 +51,37 @@ def turned(poses: Tensor, angle: Tensor) -> Tensor:
     )
 
 
+def leftwards(poses: Tensor, skeleton: Skeleton) -> Tensor:
+    """(..., 3): from the right hip and shoulder to the left ones."""
+    sides = {"left_hip": 1, "left_shoulder": 1, "right_hip": -1, "right_shoulder": -1}
+    signs = poses.new_tensor([sides.get(name, 0) for name in skeleton.joints])
+    return (signs[:, None] * poses).sum(-2)
+
+
 def facing(history: Tensor, skeleton: Skeleton) -> Tensor:
     """(batch,): the turn that puts the left side of each history's last pose towards +x."""
-    sides = {"left_hip": 1, "left_shoulder": 1, "right_hip": -1, "right_shoulder": -1}
-    signs = history.new_tensor([sides.get(name, 0) for name in skeleton.joints])
-    leftwards = (signs[:, None] * history[:, -1]).sum(1)
-    return -torch.atan2(leftwards[:, 1], leftwards[:, 0])
+    left = leftwards(history[:, -1], skeleton)
+    return -torch.atan2(left[:, 1], left[:, 0])
+
+
+def other_side(motion: Tensor, skeleton: Skeleton) -> Tensor:
+    """Motion (batch, frames, joints, 3) with the other leg leading. Each pose faces as it did."""
+    left = F.normalize(leftwards(motion, skeleton) * motion.new_tensor([1, 1, 0]), dim=-1)
+    left, exchanged = left[:, :, None], motion[:, :, skeleton.mirrored]
+    return exchanged - 2 * (exchanged * left).sum(-1, keepdim=True) * left
 
 
 def joint_error(estimate: Tensor, truth: Tensor) -> Tensor:
     """(...): the mean distance between matching joints, known as MPJPE."""
     return (estimate - truth).norm(dim=-1).mean(-1)
+
+
+def nearer_side(history: Tensor, motion: Tensor, either: Tensor, skeleton: Skeleton) -> Tensor:
+    """`motion`, or where `either` (batch,) allows, its `other_side` if that begins more like the
+    estimated `history`."""
+    sides = motion, other_side(motion, skeleton)
+    own, other = (joint_error(history, each[:, : history.shape[1]]).mean(1) for each in sides)
+    return sides[1].where((either & (other < own))[:, None, None, None], motion)
 
 
 def pose_distance(estimate: Tensor, truth: Tensor) -> Tensor:

@@ -11,6 +11,8 @@ from mmpred_models.spec import Sensor
 
 CANDIDATES, WITNESSES = 64, 512
 """In finding the person, this many points are tried, each against this many others."""
+TALL_M = 2.0
+"""Points this far above or below the waist are echoes by way of the ceiling or the floor."""
 
 
 def _take(frames: Tensor, rows: Tensor) -> Tensor:
@@ -64,6 +66,8 @@ def crop_and_pad(frames: Tensor, points: int, sensor: Sensor, *, crowds: bool = 
     """
     finding, crop_m = sensor.finding, sensor.crop_m
     frames, valid = _possible(frames, points, finding)
+    if sensor.any_radar:
+        valid = valid & ((frames[..., 2] + (sensor.height_m or 1.0) - 1.0).abs() <= TALL_M)
     priority = _spread(frames, valid, finding)
     if crop_m is not None:
         centres, sample = _find_person(frames, valid, priority, finding)

@@ -5,12 +5,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from mmpred_models.body.poses import from_pelvis, position_loss
+from mmpred_models.body.poses import from_pelvis, nearer_side, position_loss
 from mmpred_models.cloud_reader import CloudReader, EncoderSettings, Reads, TransformerSettings
 from mmpred_models.clouds.centring import CloudInput
 from mmpred_models.layers.transformer import mlp
 from mmpred_models.settings.annotations import PositionLoss, Size, block
 from mmpred_models.spec import DataSpec
+
+TRUE_SIDE_WEIGHT = 0.15
 
 
 class Coarse(NamedTuple):
@@ -75,5 +77,14 @@ class PoseRegressor(nn.Module):
             from_pelvis(self.head(features).float()) * spec.sway_m + self.mean_pose, features
         )
 
-    def loss(self, clouds: Tensor, history: Tensor) -> Tensor:
-        return position_loss(self(clouds).poses, history, self.loss_name)
+    def loss(self, clouds: Tensor, history: Tensor, either_side: Tensor | None = None) -> Tensor:
+        """Where `either_side` (batch,), a gait's mirror image is nearly as good as the gait.
+
+        A radar seldom shows which leg leads, and the average of the two does not step at all.
+        """
+        poses = self(clouds).poses
+        loss = position_loss(poses, history, self.loss_name)
+        if either_side is None or not either_side.any():
+            return loss
+        nearer = nearer_side(poses.detach(), history, either_side, self.spec.skeleton)
+        return loss.lerp(position_loss(poses, nearer, self.loss_name), 1 - TRUE_SIDE_WEIGHT)

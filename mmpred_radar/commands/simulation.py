@@ -123,7 +123,7 @@ def simulate(
     poses = at(times)
     velocities = (poses - at(times - clip.period_s)) / clip.period_s
     # Its own generator, so that one seed gives one room under every mounting.
-    room = Surroundings.random(poses, -radar.height_m, np.random.default_rng(staging.seed))
+    room = Surroundings().varied(poses, -radar.height_m, np.random.default_rng(staging.seed))
     clouds = radar.observe(poses, radar.period_s, rng, room, velocities)
     if not any(map(len, clouds)):
         raise InputError(f"the radar sees nothing of {source}. Try other --ahead and --tilt.")

@@ -57,6 +57,32 @@ def on_floor(poses: Array) -> Array:
     return np.asarray(poses + np.array([0, 0, ANKLE_HEIGHT_M - lowest]))
 
 
+def facing_of(poses: Array) -> Array:
+    """(frames,): how far the hips and shoulders are turned anticlockwise from facing -y."""
+    left, right = (
+        poses[:, [HUMAN36M.joints.index(f"{side}_{joint}") for joint in ("hip", "shoulder")]].sum(1)
+        for side in ("left", "right")
+    )
+    return np.asarray(np.arctan2(*(left - right).T[1::-1]))
+
+
+def turned_by(poses: Array, angles: Array) -> Array:
+    """Anticlockwise about the z axis, by an angle for each frame."""
+    ground = (poses[..., 0] + 1j * poses[..., 1]) * np.exp(1j * angles)[:, None]
+    return np.stack([ground.real, ground.imag, poses[..., 2]], -1)
+
+
+def with_bone_lengths(poses: Array, lengths: Array) -> Array:
+    """The same motion on another body. Its lowest joint keeps its height."""
+    bones = normalised(bones_of(poses)) * lengths[:, None]
+    rebuilt = np.array(HUMAN36M.chains) @ bones
+    legs = [HUMAN36M.joints.index(name) - 1 for name in ("left_knee", "left_ankle")]
+    stride = lengths[legs].sum() / np.linalg.norm(bones_of(poses)[:, legs], axis=-1).sum(1).mean()
+    rebuilt[..., :2] += stride * poses[:, :1, :2]
+    rebuilt[..., 2] += (poses[..., 2].min(1) - rebuilt[..., 2].min(1))[:, None]
+    return np.asarray(rebuilt)
+
+
 def knee_bends(poses: Array, skeleton: Skeleton = HUMAN36M) -> Array:
     """(frames, 2): the sine of each knee's bend, positive the way that knees go."""
     hips, knees, ankles = (

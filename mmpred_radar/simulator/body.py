@@ -50,6 +50,11 @@ class Body:
         leg = [HUMAN36M.joints.index(name) for name in ("left_knee", "left_ankle")]
         return float(np.linalg.norm(self.offsets[leg], axis=1).sum())
 
+    def bone_lengths(self, legs: float = 1.0) -> Array:
+        """(joints - 1,), with the legs' multiplied by `legs`."""
+        is_leg = [name.endswith(("knee", "ankle")) for name in HUMAN36M.joints]
+        return (np.linalg.norm(self.offsets, axis=1) * np.where(is_leg, legs, 1))[1:]
+
     def pose(self, degrees: Array) -> Array:
         """Angles (frames, joints, 3) -> joints on the floor, with the pelvis at x = y = 0."""
         local = Rotation.from_euler("xyz", degrees.reshape(-1, 3), degrees=True).as_matrix()

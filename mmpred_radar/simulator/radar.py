@@ -1,6 +1,6 @@
 """What a radar reports of people who move in a room."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -20,6 +20,9 @@ CELLS_AT_ONCE = 2**15
 """Spectra are made a few frames at a time, so that they stay in the processor's cache."""
 FAINTEST_ECHO = 0.3
 """As a share of the noise. Fainter ones are left out."""
+SPARSE_CHANCE = 0.25
+"""Of a radar that reports only peaks, often and with coarse speeds, as TI's ROS demo does."""
+HIGH_CHANCE = 0.35
 
 ROOM_CHAIN = Chain(
     antennas=BOARDS["xWR1843"].antennas(TI_ORDER),
@@ -61,41 +64,47 @@ class Radar:
     """The gain of each virtual antenna, on a board that nobody has calibrated."""
     reflection: Reflection = field(default_factory=Reflection)
 
-    @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
-        """From the span of those that people put in rooms."""
-        samples, loops = int(rng.choice([64, 96, 112, 128])), int(rng.choice([16, 16, 32]))
-        remove_clutter, threshold_db = rng.random() < 0.75, rng.uniform(14, 25)
+    def varied(self, rng: np.random.Generator) -> Self:
+        """Another radar, from the span of those that people put in rooms.
+
+        It has antennas with about this one's pattern, and bodies reflect to it about as to this.
+        """
+        sparse = rng.random() < SPARSE_CHANCE
+        samples = int(rng.choice([64, 96, 112, 128]))
+        loops = 16 if sparse else int(rng.choice([16, 16, 32]))
+        remove_clutter, threshold_db = rng.random() < (0.2 if sparse else 0.9), rng.uniform(14, 25)
+        board = BOARDS[rng.choice(["xWR1843", "xWR1843", "xWR6843AOP"])]
         chain = Chain(
-            antennas=BOARDS[rng.choice(["xWR1843", "xWR1843", "xWR6843AOP"])].antennas(
-                rng.permutation(3).tolist()
-            ),
+            antennas=board.antennas(rng.permutation(3).tolist()),
             samples=samples,
             loops=loops,
             range_step_m=rng.uniform(5.5, 8) / fft_size(samples),
-            doppler_step_m_s=2 * rng.uniform(2.2, 5) / loops,
+            doppler_step_m_s=2 * rng.uniform(3.5 if sparse else 2.2, 5.2) / loops,
             remove_clutter=remove_clutter,
             range_cfar=Cfar(threshold_db),
             # Otherwise the furniture would spill into the Doppler bins next to zero.
-            doppler_cfar=PEAKS_ONLY if rng.random() < (0.15 if remove_clutter else 0.8) else None,
-            second_peak=0.5 if rng.random() < 0.5 else None,
+            doppler_cfar=PEAKS_ONLY if sparse or not remove_clutter else None,
+            second_peak=0.5 if rng.random() < (0.2 if sparse else 0.5) else None,
             compensation=rng.uniform(0.5, 1),
         )
-        height_m = rng.uniform(0.7, 2.4)
+        height_m = rng.uniform(0.7, 2.4 if rng.random() < HIGH_CHANCE else 1.5)
         errors = np.exp(rng.uniform(0, 0.2) * rng.normal(size=(len(chain.antennas), 2)) @ [0.5, 1j])
-        return cls(
+        louder_db = threshold_db - ROOM_CHAIN.range_cfar.threshold_db + rng.uniform(-9, 4)
+        periods_s = [0.05, 1 / 30] if sparse else [0.1, 0.1, 0.1, 0.055]
+        return replace(
+            self,
             chain=chain,
-            period_s=float(rng.choice([0.1, 0.1, 0.055, 0.05, 1 / 30])),
+            period_s=float(rng.choice(periods_s)),
             height_m=height_m,
             tilt_deg=np.degrees(np.arctan((height_m - 1.1) / 3.5)) + rng.normal(0, 3),
             points=int(rng.choice([64, 64, 128, 256])),
             empty_chance=rng.uniform(0, 0.02),
-            gain_db=cls.gain_db
-            + threshold_db
-            - ROOM_CHAIN.range_cfar.threshold_db
-            + rng.uniform(-9, 4),
-            elevation_width=cls.elevation_width * rng.uniform(0.8, 1.6),
+            gain_db=Radar.gain_db + louder_db,
+            noise=Radar.noise,
+            spacing=Radar.spacing,
+            elevation_width=self.elevation_width * rng.uniform(0.7, 1.6),
             antenna_errors=tuple(errors.tolist()),
+            reflection=self.reflection.varied(rng),
         )
 
     def observe(

@@ -1,8 +1,8 @@
 """A body as a radar meets it: small reflecting patches on the side of each part that faces it."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -99,6 +99,11 @@ class Reflection:
     tremor_m_s: float = 0.011
     flutter: float = 0.08
     """Flesh and clothes stray from the bone's velocity by this share of its speed."""
+
+    def varied(self, rng: np.random.Generator, spread_db: float = 2.5) -> Self:
+        """Of another person, in other clothes."""
+        kinds = sorted({f"{part.kind}_db" for part in PARTS} | {"matt_db"})
+        return replace(self, **{each: rng.normal(getattr(self, each), spread_db) for each in kinds})
 
     def fading_db(
         self, people: int, frames: int, period_s: float, rng: np.random.Generator

@@ -54,17 +54,16 @@ class Surroundings:
     furniture: tuple[tuple[float, float, float], ...] = ((-1.9, 3.1, -0.3), (1.8, 4.4, 0.0))
     furniture_db: float = 0.0
 
-    @classmethod
-    def random(cls, poses: Array, floor_m: float, rng: np.random.Generator) -> Self:
-        """A furnished room that holds these poses (..., 3), with its floor at z = `floor_m`."""
+    def varied(self, poses: Array, floor_m: float, rng: np.random.Generator) -> Self:
+        """Another room that holds these poses (..., 3), with its floor at z = `floor_m`."""
         low, high = poses.reshape(-1, 3).min(0), poses.reshape(-1, 3).max(0)
         left, right = min(low[0], 0) - rng.uniform(0.5, 3), max(high[0], 0) + rng.uniform(0.5, 3)
         back = high[1] + rng.uniform(0.5, 3)
         corners = (left, 0.8, floor_m + 0.3), (right, back, floor_m + 1.4)
         furniture = rng.uniform(*corners, (rng.integers(7), 3)).tolist()
-        bounces = cls.side_walls_db, cls.back_wall_db, cls.floor_db, cls.ceiling_db
+        bounces = self.side_walls_db, self.back_wall_db, self.floor_db, self.ceiling_db
         side_db, back_db, floor_db, ceiling_db = (bounces + rng.uniform(-6, 10, 4)).tolist()
-        return cls(
+        return type(self)(
             left_m=float(left),
             right_m=float(right),
             back_m=float(back),

@@ -51,13 +51,16 @@ def has_seen(seen: Iterable[Seen], dataset: str, group: Group, name: str) -> boo
     return found
 
 
+def left_out_groups(subject: str | None, actions: Iterable[str]) -> list[tuple[Group, str]]:
+    left_out: list[tuple[Group, str]] = [("subject", subject)] if subject else []
+    return left_out + [("action", action) for action in actions]
+
+
 def check_unseen(
     seen: Sequence[Seen], who: str, dataset: str, subject: str | None, actions: Iterable[str]
 ) -> None:
     """Refuses to leave out a subject or actions that `who`, a model or any fit, may have seen."""
-    left_out: list[tuple[Group, str]] = [("subject", subject)] if subject else []
-    left_out += [("action", action) for action in actions]
-    for group, name in left_out:
+    for group, name in left_out_groups(subject, actions):
         if (found := has_seen(seen, dataset, group, name)) is not False:
             saw = "saw" if found else "has no full record of what it saw, and may have seen"
             raise InputError(

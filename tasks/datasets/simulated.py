@@ -56,7 +56,7 @@ class Reader(BaseReader):
                 if movement != "walk":
                     turn_deg = rng.uniform(-TURNED_DEG, TURNED_DEG)
                     poses = placed(poses, rng.uniform(*SPOTS_M), turn_deg, RADAR.height_m)
-                room = Surroundings.random(poses, -RADAR.height_m, rng)
+                room = Surroundings().varied(poses, -RADAR.height_m, rng)
                 yield Segment(
                     recording=f"person{number}/{movement}/{split}",
                     source="the simulator",

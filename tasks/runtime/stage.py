@@ -27,6 +27,7 @@ from tasks.runtime.workspace import (
 PLANNER = "manifest"
 LISTED = 5
 LOGS = "logs"
+DATA = Path("data")
 STAGING = "data/.staging"
 FAILED = "Error: "
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -51,6 +52,8 @@ class Stage:
         """Empty where this variant does not use the stage."""
         self.code: dict[str, str] = plan.get("code", {})
         self.key = declaration.key(self.inputs)
+        self.parts = DATA
+        """Where the earlier training stages' outputs lie."""
         self.staging = Path(STAGING, self.name)
         self.resume = state_folder(Path(), "resume") / self.key
         """Kept if the stage dies, and found again only by the same settings, inputs and code."""

@@ -39,7 +39,7 @@ class Inputs:
         rows = training[offset_rows(len(training))].tolist()
         frames = (torch.from_numpy(self.frames.cloud(row).copy()) for row in rows)
         clouds = [crop_and_pad(frame, self.spec.points, self.spec.sensor) for frame in frames]
-        return label_offset(torch.stack(clouds).numpy(), self.poses[rows], marks)
+        return label_offset(torch.stack(clouds).numpy(), self.poses[rows], marks, self.spec.sensor)
 
     def pelvises(self, starts: Tensor) -> Tensor:
         """(windows, history and future frames, 3), from the labels' origin."""

@@ -11,14 +11,18 @@ from mmpred_models.settings.defaults import Schema, Setting, keywords
 from mmpred_models.settings.registry import FORECASTERS, REFINERS, SAMPLERS, classes
 from mmpred_models.tpr.pose import PoseRegressor
 from mmpred_models.trust.finish import Finish
+from mmpred_radar.motion.repertoire import Mixture
 from tasks.data.recordings import READERS
 from tasks.data.sliding import CloudSettings, WindowSettings
 from tasks.encode import EncodeSettings
+from tasks.pretraining.settings import LibrarySettings, WindowCount
 from tasks.scoring.damage import Damage
 from tasks.training.augment import Augment
 from tasks.training.motion_augment import MotionAugment
 from tasks.training.parallel import Parallel
 from tasks.training.recipe import Recipe
+
+SEED = Annotated[int, Between(0, 2**31)]
 
 
 def _one_of(names: Sequence[str | None], default: str | None) -> Setting:
@@ -60,6 +64,34 @@ def _dataset(reader: Any) -> Setting:
     return Setting(keywords(reader) | protocol, reader.usual_settings)
 
 
+def _pretraining() -> Setting:
+    """Off by default. Its networks are the run's own, so it has only their recipes."""
+    epochs = {"pose": 40, "fdm": 12, "forecaster": 3, "sampler": 8}
+    rates = {"pose": 0.006, "fdm": 0.004, "forecaster": 0.004, "sampler": 0.006}
+    recipes = {
+        part: Setting(
+            keywords(Recipe), block(epochs=epochs[part], lr=rates[part], validation_windows=1000)
+        )
+        for part in epochs
+    }
+    gentle = block(
+        motion=block(share=0.8, size=0.03, build=0.0, posture=0.0, stance=0.0, tempo=0.0),
+        clouds=block(shift_share=0.0, drop_points=0.5),
+    )
+    schema = {
+        "library": Setting(keywords(LibrarySettings)),
+        "mixture": Setting(keywords(Mixture)),
+        "seed": Setting(SEED, 0),
+        "epoch_windows": Setting(WindowCount, 40_000),
+        "adapting_windows": Setting(WindowCount, 26_000),
+        "augment": Setting(keywords(Augment), gentle),
+        "encode": Setting(keywords(EncodeSettings), block(views=6)),
+    }
+    return Setting(
+        schema | {part: Setting({"training": each}) for part, each in recipes.items()}, None
+    )
+
+
 def whole_schema() -> Schema:
     readers, forecasters, samplers = map(classes, (READERS, FORECASTERS, SAMPLERS))
     refiner = Setting(Annotated[Settings, REFINERS], block(name="recall"))
@@ -75,10 +107,11 @@ def whole_schema() -> Schema:
         "left_out_actions": Setting(list[str] | None, None),
         "samples": Setting(Annotated[int, Between(1, MAX_SAMPLES)], 10),
         "init_from": Setting(str | None, None),
-        "seed": Setting(Annotated[int, Between(0, 2**31)], 0),
+        "seed": Setting(SEED, 0),
         "device": _one_of(["auto", "cpu", "cuda"], "auto"),
         "parallel": Setting(keywords(Parallel)),
         "datasets": Setting({name: _dataset(reader) for name, reader in readers.items()}),
+        "pretraining": _pretraining(),
         "augment": Setting(keywords(Augment)),
         "pose": Setting(_part(PoseRegressor)),
         "refine": Setting(_part(BaseRefiner) | {"network": refiner}),

@@ -5,13 +5,15 @@ and in whichever installation, reruns exactly the stages that it reaches.
 """
 
 from collections.abc import Iterator
+from dataclasses import asdict
 
 import grimp
 
 from mmpred_models.saving.description import PARTS
 from mmpred_models.settings.annotations import NamedIn, Settings
 from mmpred_models.settings.registry import ENCODERS, EXTENSIONS, modules
-from tasks.data.recordings import READERS, reader_settings
+from tasks.data.recordings import READERS, reader_for, reader_settings
+from tasks.pretraining.settings import MOTION, unseen_fit
 from tasks.runtime.code import PACKAGES, source_digests
 from tasks.settings.variant import as_used, part_blocks, sampling_of
 
@@ -22,7 +24,7 @@ NETWORKS_BUILT = {
     "encode": ["pose", "refine", "fdm"],
     "train_forecaster": ["forecaster"],
     "train_sampler": ["forecaster", "sampler"],
-} | {stage: [*PARTS] for stage in ("export", "evaluate", "report")}
+} | {stage: [*PARTS] for stage in ("pretrain", "export", "evaluate", "report")}
 """The parts that a stage finds by name, whose modules its imports therefore do not show."""
 
 
@@ -34,10 +36,13 @@ def stage_settings(params: Settings) -> dict[str, Settings]:
 
     dataset, blocks = params["datasets"][params["dataset"]], part_blocks(params)
 
+    pretraining = params["pretraining"]
+    mixing = {"library_windows": pretraining["adapting_windows"]} if pretraining else {}
+
     def training(part: str) -> Settings:
         if (block := blocks[part]) is None:
             return {}
-        common = pick(params, "seed", "device", "parallel", "augment")
+        common = pick(params, "seed", "device", "parallel", "augment") | mixing
         return common | pick(block, "network", "training")
 
     def method(part: str, **more: object) -> Settings:
@@ -47,20 +52,53 @@ def stage_settings(params: Settings) -> dict[str, Settings]:
 
     first_plan = params["forecasters"][params["forecaster"]]["plan"]
     scoring = pick(params, "seed", "device", "samples")
-    return {
+    encoding = pick(params, "seed", "device", "augment", "encode") | mixing
+    left_out = pick(params, "left_out", "left_out_actions")
+    shares = {
         "ingest": {"dataset": params["dataset"], "reader": reader_settings(dataset)},
-        "window": pick(dataset, "windows", "clouds") | pick(params, "left_out", "left_out_actions"),
+        "simulate": {},
+        "pretrain": {},
+        "window": pick(dataset, "windows", "clouds") | left_out | {"pretrains": bool(pretraining)},
         "train_pose": training("pose"),
         "train_refine": training("refine"),
         "train_fdm": training("fdm"),
-        "encode": pick(params, "seed", "device", "augment", "encode") if blocks["pose"] else {},
+        "encode": encoding if blocks["pose"] else {},
         "train_forecaster": method("forecaster"),
         "train_sampler": method("sampler", samples=params["samples"], forecaster_plan=first_plan),
-        "export": scoring | {"sampling": sampling_of(params), "finish": params["finish"]},
+        "export": scoring | mixing | {"sampling": sampling_of(params), "finish": params["finish"]},
         "evaluate": scoring | pick(params, "evaluation"),
         "report": {},
         "publish": {"params": as_used(params)},
     }
+    if not (pretraining and dataset["clouds"]):
+        return shares
+    return shares | {"simulate": _library(params), "pretrain": _pretraining(pretraining, shares)}
+
+
+def _library(params: Settings) -> Settings:
+    """Of the dataset, it needs only the shapes."""
+    dataset, pretraining = params["datasets"][name := params["dataset"]], params["pretraining"]
+    return {
+        "reader": reader_settings(params["datasets"][MOTION]),
+        "fit": asdict(unseen_fit(name, params["left_out"], params["left_out_actions"] or [])),
+        "period_s": reader_for(name, dataset).period_s,
+        "windows": {key: dataset["windows"][key] for key in ("lead_in", "history", "future")},
+        "points": dataset["clouds"]["points"],
+    } | {key: pretraining[key] for key in ("library", "mixture", "seed")}
+
+
+def _pretraining(pretraining: Settings, shares: dict[str, Settings]) -> Settings:
+    """Each training stage's settings, with pretraining's own in place of the run's."""
+    own = {
+        "seed": pretraining["seed"],
+        "augment": pretraining["augment"],
+        "library_windows": pretraining["epoch_windows"],
+    }
+    steps = {"encode": shares["encode"] | own | {"encode": pretraining["encode"]}}
+    for part in PARTS:
+        share = shares[stage := f"train_{part}"]
+        steps[stage] = share and share | own | pretraining[part] | {"parallel": {}}
+    return steps
 
 
 def _found_by_name(stage: str, params: Settings) -> Iterator[str]:
@@ -86,5 +124,7 @@ def stage_plans(params: Settings) -> dict[str, Settings]:
     for stage, settings in shares.items():
         roots = {f"tasks.{stage}", *named[stage]}
         imported = roots.union(*map(graph.find_upstream_modules, roots))
+        if stage in ("simulate", "pretrain") and not settings:
+            imported = set()
         plans[stage] = {"settings": settings, "code": source_digests(imported)}
     return plans

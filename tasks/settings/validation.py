@@ -12,6 +12,7 @@ from mmpred_models.settings.registry import find
 from tasks.data.recordings import READERS, reader_for
 from tasks.data.seen import check_unseen, seen_by
 from tasks.data.sliding import WindowSettings, bare_spec
+from tasks.pretraining.settings import unseen_fit
 from tasks.runtime.workspace import project_of
 from tasks.settings.checks import Problem, block_problems
 from tasks.settings.layers import Key
@@ -19,6 +20,24 @@ from tasks.settings.resolution import Resolution
 from tasks.settings.variant import FROM_RADAR, describe
 
 MOST_PROBLEMS = 5
+
+
+def _pretraining_conflicts(params: Settings, dataset: str) -> Iterator[Problem]:
+    keys: list[Key] = [("pretraining",)]
+    if params["history"] not in FROM_RADAR or find(READERS, dataset).skeleton != HUMAN36M:
+        yield Problem(keys, "pretraining is for models that read a radar, and this one takes poses")
+    if params["history"] == "refined":
+        yield Problem([*keys, ("history",)], "the refiner is not pretrained: set history to coarse")
+    if params["init_from"]:
+        yield Problem(
+            [*keys, ("init_from",)],
+            "a run starts from pretraining or from init_from, not both. To fine-tune a model, use "
+            "the preset finetune.",
+        )
+    try:
+        unseen_fit(dataset, params["left_out"], params["left_out_actions"] or [])
+    except ValueError as error:
+        yield Problem([("left_out",), ("left_out_actions",)], str(error))
 
 
 def _conflicts(params: Settings, dataset: str) -> Iterator[Problem]:
@@ -32,6 +51,8 @@ def _conflicts(params: Settings, dataset: str) -> Iterator[Problem]:
         yield Problem(keys, "history is supplied, so supplied_poses must name a table of poses")
     if history == "supplied" and find(READERS, dataset).skeleton != HUMAN36M:
         yield Problem(keys, f"supplied poses have Human3.6M's joints, which {dataset} does not")
+    if params["pretraining"]:
+        yield from _pretraining_conflicts(params, dataset)
     block = params["forecasters"][params["forecaster"]]
     diffusion = block["network"].get("diffusion", {})
     hidden = block["plan"].get("unconditioned") or block["sampling"].get("unconditioned")

@@ -5,6 +5,7 @@ import copy
 from mmpred_models.saving.description import description_of
 from mmpred_models.settings.annotations import Settings
 from mmpred_models.spec import DataSpec
+from tasks.pretraining.settings import MOTION
 
 FROM_RADAR = ("coarse", "refined")
 
@@ -50,6 +51,8 @@ def in_use(params: Settings) -> Settings:
     }
     for section, name in chosen.items():
         used[section] = {name: params[section][name]} if name else {}
+    if params["pretraining"]:
+        used["datasets"] |= {MOTION: params["datasets"][MOTION]}
     used["datasets"] = {name: each | {"defaults": {}} for name, each in used["datasets"].items()}
     unused = [part for part in ("pose", "refine", "fdm") if not blocks[part]]
     unused += [] if blocks["pose"] else ["encode"]

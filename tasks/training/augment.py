@@ -5,6 +5,8 @@ from typing import Annotated, NamedTuple
 import torch
 from torch import Tensor
 
+from mmpred_models.body.poses import turned
+from mmpred_models.clouds.sightline import sighted
 from mmpred_models.settings.annotations import KeywordsOf, Settings, Share, block
 from tasks.training.blend import Blend
 from tasks.training.disturb import Disturb
@@ -16,6 +18,19 @@ class Batch(NamedTuple):
     clouds: Tensor
     history: Tensor
     future: Tensor
+
+
+def _as_read(windows: Windows, clouds: Tensor, history: Tensor, future: Tensor) -> Batch:
+    """As the model turns what it is given."""
+    if not windows.spec.sensor.any_radar:
+        return Batch(clouds, history, future)
+    clouds, angle = sighted(clouds, windows.spec.sensor)
+    return Batch(clouds, turned(history, angle), turned(future, angle))
+
+
+def as_recorded(windows: Windows, numbers: Tensor, points: int) -> Batch:
+    truth = windows.history(numbers), windows.future(numbers)
+    return _as_read(windows, windows.clouds(numbers, points), *truth)
 
 
 class Augment:
@@ -50,7 +65,9 @@ class Augment:
             # Doppler is a speed, so it follows the tempo, which is negative backwards.
             tempo = times[:, : max(2, spec.radar_frames)].diff().mean(1)
             clouds[..., 3] *= tempo.to(clouds)[:, None, None]
-            self.blend(windows, numbers, ~chosen, clouds, motion)
+            self.blend(
+                windows, numbers, ~chosen & (numbers < windows.library_start), clouds, motion
+            )
         return clouds, motion[:, : spec.history], motion[:, spec.history :]
 
     def poses(self, windows: Windows, numbers: Tensor) -> tuple[Tensor, Tensor]:
@@ -60,4 +77,4 @@ class Augment:
     def radar(self, windows: Windows, numbers: Tensor, points: int) -> Batch:
         clouds, history, future = self._restyled(windows, numbers, points)
         assert clouds is not None
-        return Batch(self.disturb(clouds), history, future)
+        return _as_read(windows, self.disturb(clouds), history, future)

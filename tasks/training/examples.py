@@ -1,7 +1,8 @@
 """What forecasters and samplers learn from: evidence about the past, with the true poses.
 
 With radar, `encode` stores views of the frozen branches' outputs. View 0 is of every window as
-recorded. The others are of the training windows, augmented.
+recorded. The others are of the training windows, augmented. Where the simulated library teaches
+too, each view ends with other windows drawn from it.
 """
 
 from collections.abc import Callable
@@ -17,12 +18,12 @@ from mmpred_models.evidence import Evidence, Example, FDMShape
 from mmpred_models.forecasting.base import MotionModel
 from mmpred_models.saving.storage import write_tensors
 from mmpred_models.settings.annotations import Settings
+from tasks.runtime.stage import DATA
 from tasks.training.augment import Augment
 from tasks.training.hardware import fits_on
 from tasks.training.motion_augment import MotionAugment
 from tasks.training.windows import Windows
 
-ENCODED = Path("data/encoded")
 TRUTH = ("true_history", "true_future")
 TYPICAL_WINDOWS = 2000
 
@@ -41,9 +42,9 @@ def packed(example: Example) -> dict[str, Tensor]:
 
 
 class Examples:
-    def __init__(self, windows: Windows, augment: Augment | None, folder: Path = ENCODED) -> None:
+    def __init__(self, windows: Windows, augment: Augment | None, parts: Path = DATA) -> None:
         self.windows, self.augment, self.training = windows, augment, windows.split("train")
-        files = sorted(folder.glob("view-*.safetensors"))[: None if augment else 1]
+        files = sorted(parts.glob("encoded/view-*.safetensors"))[: None if augment else 1]
         resident = fits_on(windows.device, sum(file.stat().st_size for file in files))
         self.views = [load_file(file, str(windows.device) if resident else "cpu") for file in files]
 
@@ -75,7 +76,10 @@ class Examples:
     def augmented(self, numbers: Tensor) -> Example:
         """Of training windows in random order. Supplied poses have errors that are left alone."""
         if views := self.views[1:]:
-            shares = torch.searchsorted(self.training, numbers).tensor_split(len(views))
+            rows = torch.searchsorted(self.training, numbers)
+            if drawn := self.windows.drawn:
+                rows += (numbers >= self.windows.library_start) * (numbers % drawn)
+            shares = rows.tensor_split(len(views))
             chosen = list(zip(torch.randperm(len(views)).tolist(), shares, strict=True))
             parts = {
                 name: [views[i][name][rows].float() for i, rows in chosen] for name in views[0]

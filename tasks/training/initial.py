@@ -8,7 +8,7 @@ from mmpred_models.saving.storage import WEIGHTS, read_description, read_tensors
 from mmpred_models.spec import DataSpec
 from tasks.training.phases import Phases
 
-INITIAL = Path("data/initial")
+INITIAL, PRETRAINED = Path("data/initial"), Path("data/pretrained")
 
 
 def initial_spec() -> DataSpec | None:
@@ -21,6 +21,14 @@ def load_saved_part(network: nn.Module, weights: dict[str, Tensor]) -> None:
     prefixes = tuple(f"{name}." for name in getattr(network, "training_only", ()))
     fresh = {name: each for name, each in network.state_dict().items() if name.startswith(prefixes)}
     network.load_state_dict(fresh | weights)
+
+
+def load_pretrained_weights(part: str, network: nn.Module) -> bool:
+    """Whether there were any."""
+    if not (PRETRAINED / part).exists() or not read_description(PRETRAINED / part):
+        return False
+    network.load_state_dict(read_tensors(PRETRAINED / part / WEIGHTS))
+    return True
 
 
 def load_initial_weights(part: str, network: nn.Module) -> bool:

@@ -10,11 +10,11 @@ from mmpred_models.layers.memory import reuse_freed_memory
 from mmpred_models.saving.storage import write_network
 from mmpred_models.settings.annotations import Settings
 from tasks.runtime.ranks import RANK
-from tasks.runtime.stage import Stage
+from tasks.runtime.stage import DATA, Stage
 from tasks.training.checkpoint import CURVE_COLUMNS, TrainingState
-from tasks.training.hardware import pick_device
-from tasks.training.initial import load_initial_weights
+from tasks.training.initial import load_initial_weights, load_pretrained_weights
 from tasks.training.loop import Lesson, Trainer, seed_everything
+from tasks.training.mixed import windows_of
 from tasks.training.parallel import Parallel, process_group
 from tasks.training.recipe import Recipe
 from tasks.training.windows import Windows
@@ -32,7 +32,7 @@ def train_part(stage: Stage, prepare: Prepare) -> None:
     if Parallel(**stage.settings["parallel"]).launch(stage):
         return
     reuse_freed_memory()
-    windows = Windows(pick_device(stage.settings["device"]))
+    windows = windows_of(stage)
     with process_group(windows.device):
         twin = windows.for_twin()
         states = [_train(stage, each, prepare) for each in (twin, windows) if each]
@@ -50,8 +50,11 @@ def _train(stage: Stage, windows: Windows, prepare: Prepare) -> TrainingState:
         stage.log("First a twin that never sees the validation windows, to calibrate with")
     seed_everything(settings["seed"], stage.name)
     lesson = prepare(windows, settings["network"])
-    if load_initial_weights(stage.output().name, lesson.network):
-        stage.log("Starting from the model in init_from")
+    if stage.parts == DATA:
+        if load_initial_weights(stage.output().name, lesson.network):
+            stage.log("Starting from the model in init_from")
+        elif load_pretrained_weights(stage.output().name, lesson.network):
+            stage.log("Starting from the pretrained network")
     parameters = sum(parameter.numel() for parameter in lesson.network.parameters())
     stage.log(f"Training {parameters:,} parameters on {windows.device}")
     trainer = Trainer(stage, lesson, windows, Recipe(**settings["training"]))

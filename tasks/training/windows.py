@@ -4,6 +4,7 @@ import copy
 import json
 import math
 import tempfile
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import IO
@@ -16,11 +17,16 @@ from torch import Tensor
 from mmpred_models.clouds.points import POINT_COLUMNS
 from mmpred_models.saving.format1 import migrated_spec
 from mmpred_models.spec import DataSpec
+from mmpred_radar.arrays import Array
 from tasks.data.frames import FrameTable, given_poses
 from tasks.data.splits import TRAINED_ON_VALIDATION
 from tasks.training.hardware import fits_on
 
-WINDOWS = Path("data/windows")
+WINDOWS, LIBRARY = Path("data/windows"), Path("data/library")
+LIBRARY_SPLIT = "library"
+"""Of simulated windows that are learnt from. They come last in a table, in random order."""
+LIBRARY_SAMPLE = 30_000
+WALKING_M_S = 0.4
 TWIN = "twin"
 
 
@@ -36,10 +42,10 @@ def _thinned(numbers: Tensor, most: int | None) -> Tensor:
 class Windows:
     """A window is known by its number: its position in windows.parquet."""
 
-    def __init__(self, device: torch.device, folder: Path = WINDOWS) -> None:
-        self.device, self.folder, self.spec = device, folder, read_spec(folder)
-        self.table = pd.read_parquet(folder / "windows.parquet")
-        self.starts = torch.tensor(self.table["row"].to_numpy())
+    def __init__(self, device: torch.device, folder: Path = WINDOWS, drawn: int = 0) -> None:
+        """Each epoch has every training window, and `drawn` of the library's."""
+        self.device, self.folder, self.spec, self.drawn = device, folder, read_spec(folder), drawn
+        self.index(pd.read_parquet(folder / "windows.parquet"))
         shards = FrameTable(folder / "shards")
         labels, pelvises = shards.poses(), shards.pelvises()
         given = given_poses(folder, labels)
@@ -47,10 +53,22 @@ class Windows:
         self.given = self.poses if given is labels else torch.from_numpy(given).to(device)
         self.pelvises = None if pelvises is None else torch.from_numpy(pelvises).to(device)
         """(rows, 3): where the labels put each frame's pelvis."""
-        self.room = torch.tensor(self.table[["rows_before", "rows_after"]].to_numpy())
         self.twin_folder = ""
         """Where, in a part's folder, the weights that are trained on these windows go."""
         self.unpacked: dict[int, Tensor | IO[bytes]] = {}
+
+    def index(self, table: pd.DataFrame) -> None:
+        self.table, self.starts = table, torch.tensor(table["row"].to_numpy())
+        self.room = torch.tensor(table[["rows_before", "rows_after"]].to_numpy())
+        self.library_start = int((table["split"] != LIBRARY_SPLIT).sum())
+
+    def library_sample(self) -> Tensor:
+        """The library's windows that `encode` keeps as they were simulated."""
+        return self.split(LIBRARY_SPLIT)[:LIBRARY_SAMPLE]
+
+    def taught(self, most: int) -> Tensor:
+        """At most that many training windows, and twice as many of the library's sample."""
+        return torch.cat([self.split("train", most), self.library_sample()[: 2 * most]])
 
     def split(self, name: str, most: int | None = None) -> Tensor:
         return _thinned(torch.from_numpy(np.flatnonzero(self.table["split"] == name)), most)
@@ -98,12 +116,32 @@ class Windows:
         apart.room[training, 1] = self.room[training, 1].minimum(free[training].long())
         return apart
 
-    def training_order(self, shuffler: torch.Generator | None = None) -> Tensor:
+    def _own_order(self, shuffler: torch.Generator | None) -> Tensor:
         numbers = self.split("train")
         if "weight" not in self.table:
             return numbers[torch.randperm(len(numbers), generator=shuffler)]
         weights = torch.tensor(self.table["weight"].to_numpy())[numbers]
         return numbers[weights.multinomial(len(numbers), replacement=True, generator=shuffler)]
+
+    def library_draw(self, shuffler: torch.Generator | None = None) -> Tensor:
+        if not self.drawn:
+            return torch.empty(0, dtype=torch.long)
+        return torch.randint(self.library_start, len(self.table), (self.drawn,), generator=shuffler)
+
+    def training_order(self, shuffler: torch.Generator | None = None) -> Tensor:
+        numbers = torch.cat([self._own_order(shuffler), self.library_draw(shuffler)])
+        return numbers[torch.randperm(len(numbers), generator=shuffler)] if self.drawn else numbers
+
+    def either_side(self, numbers: Tensor) -> Tensor:
+        """Which are of simulated walkers, who may be taken for their mirror image."""
+        if not self.drawn or self.pelvises is None:
+            return torch.zeros(len(numbers), dtype=torch.bool, device=self.device)
+        spec, simulated = self.spec, (numbers >= self.library_start).to(self.device)
+        first, last = (
+            self.pelvises[self.starts[numbers] + at] for at in (0, spec.radar_frames - 1)
+        )
+        travel_m = WALKING_M_S * spec.period_s * (spec.radar_frames - 1)
+        return simulated & ((last - first)[:, :2].norm(dim=1) > travel_m)
 
     def _take(self, poses: Tensor, numbers: Tensor, first: int, count: int) -> Tensor:
         return poses[self.starts[numbers, None] + first + torch.arange(count)]
@@ -131,10 +169,13 @@ class Windows:
         )
         return earlier.lerp(later, (times % 1).to(self.device)[..., None, None])
 
+    def stored_clouds(self) -> Iterator[Array]:
+        return iter(FrameTable(self.folder / "shards"))
+
     def _unpack(self, points: int) -> Tensor | IO[bytes]:
         """The clouds on the device, or else in a nameless file, which no kill leaves behind."""
         file = tempfile.TemporaryFile(dir=self.folder.parent)  # noqa: SIM115
-        file.writelines(cloud[:points].tobytes() for cloud in FrameTable(self.folder / "shards"))
+        file.writelines(cloud[:points].tobytes() for cloud in self.stored_clouds())
         file.flush()
         if not fits_on(self.device, file.tell()):
             return file

@@ -1,0 +1,1 @@
+"""Learning from motion capture through the simulator, before and beside real recordings."""

@@ -1,0 +1,47 @@
+"""Motion capture's joints, moved to where a dataset's labels would put them.
+
+No two systems agree on where a hip or a neck is. A network that met both conventions would have to
+tell real clouds from simulated ones, which is just what it must not learn.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from mmpred_models.body.poses import bone_vectors, from_bones, leftwards
+from mmpred_models.body.skeleton import HUMAN36M
+
+MEASURED_POSES = 20_000
+UPRIGHT_SHARE = 0.15
+"""Of the poses, those with the straightest legs and back. All people stand much alike."""
+NAMES = HUMAN36M.joints[1:]
+STANDING = [name.endswith(("knee", "ankle", "spine")) for name in NAMES]
+ARMS = [name.endswith(("elbow", "wrist")) for name in NAMES]
+
+
+def _trunk_axes(poses: Tensor) -> Tensor:
+    """(poses, 3, 3): rows that point to the body's left, back and up."""
+    left = F.normalize(leftwards(poses, HUMAN36M), dim=-1)
+    back = F.normalize(torch.linalg.cross(poses[:, HUMAN36M.joints.index("thorax")], left), dim=-1)
+    return torch.stack([left, back, torch.linalg.cross(left, back)], 1)
+
+
+def _measured(poses: Tensor) -> tuple[Tensor, Tensor]:
+    """The usual length of each bone, and where it points while someone stands."""
+    poses = poses[:: len(poses) // MEASURED_POSES + 1]
+    bones = bone_vectors(poses, HUMAN36M)
+    straightness = F.normalize(bones, dim=-1)[:, STANDING, 2].abs().mean(1)
+    upright = straightness >= straightness.quantile(1 - UPRIGHT_SHARE)
+    standing = (bones @ _trunk_axes(poses).mT)[upright]
+    return bones.norm(dim=-1).median(0).values, standing.median(0).values
+
+
+def relabelled(poses: Tensor, like: Tensor) -> Tensor:
+    """Both are (poses, joints, 3), from the pelvis."""
+    (our_lengths, ours), (their_lengths, theirs) = _measured(poses), _measured(like)
+    scale = (their_lengths / our_lengths)[:, None]
+    offsets = theirs - scale * ours
+    offsets[ARMS] = 0  # People who stand hold their arms in any way.
+    return from_bones(
+        scale * bone_vectors(poses, HUMAN36M) + offsets @ _trunk_axes(poses), HUMAN36M
+    )
