@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from mmpred_radar.captures.example import find_capture
+
 PREFECT_PORT, MLFLOW_PORT = 4200, 5000
 
 
@@ -30,7 +32,13 @@ Overrides = Annotated[
 Name = Annotated[str | None, Option("--name", metavar="NAME", help="The folder under runs/.")]
 
 Model = Annotated[Path, Argument(help="A model folder such as data/model, or `general`.")]
-Capture = Annotated[Path, Argument(help="A capture file, or a folder of its pieces.")]
+Capture = Annotated[
+    Path,
+    Argument(callback=find_capture, help="A capture file, a folder of its pieces, or example."),
+]
+Source = Annotated[
+    Path, Argument(callback=find_capture, help="A radar's data port, or a capture to replay.")
+]
 Samples = Annotated[int, Option(min=1, help="Futures in each forecast.")]
 Seed = Annotated[int, Option(min=0)]
 Rate = Annotated[float | None, Option(metavar="HZ", help="The radar's frame rate.")]

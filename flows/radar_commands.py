@@ -106,7 +106,7 @@ def predict(
 @app.command()
 def live(
     model: options.Model,
-    source: Annotated[Path, Argument(help="A radar's data port, or a capture to replay.")],
+    source: options.Source,
     view: Annotated[bool, Option("--view", help="Serve a 3D view on 127.0.0.1.")] = False,
     port: Annotated[int, Option(help="The view's port.")] = 8765,
     zones: Zones = None,

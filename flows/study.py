@@ -126,6 +126,8 @@ class Footing:
         for package, code in code_folders(folder).items():
             self._same(package, code, package)
         self._same(same_reader, folder / "data/manifest.json", "the raw data")
+        if cell.params["pretraining"]:
+            self._same("motion", folder / "data/motion.json", "the motion capture")
 
     def _same(self, key: str, path: Path, what: str) -> None:
         content = content_of(path)

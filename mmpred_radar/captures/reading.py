@@ -12,6 +12,7 @@ from mmpred_radar.captures.axes import axes_matrix, turned
 from mmpred_radar.captures.capture import Capture, Hints, Mounting, RadarFrame
 from mmpred_radar.captures.cfg import cfg_lines, parse_cfg
 from mmpred_radar.captures.devices import is_port
+from mmpred_radar.captures.example import find_capture
 from mmpred_radar.captures.folders import pieces_of
 from mmpred_radar.captures.formats import Stored, format_of, may_be_raw_samples
 from mmpred_radar.captures.streams import Stream, chunks_in
@@ -97,7 +98,7 @@ def read_capture(path: str | Path, hints: Hints | None = None, **options: Any) -
     The options are the commands': `rate_hz`, `cfg`, `height_m`, `tilt_deg`, `axes`, `columns`,
     `doppler_step` and `topic`.
     """
-    path, hints = Path(path), replace(hints or Hints(), **options)
+    path, hints = find_capture(Path(path)), replace(hints or Hints(), **options)
     try:
         if is_port(path):
             raise InputError(f"{path} is a port or device, not a file. `mmpred live` reads ports.")
