@@ -15,6 +15,7 @@ from mmpred_models.settings.annotations import Count, Size
 from tasks.runtime.stage import Stage, run_stage
 from tasks.training.augment import Augment, as_recorded
 from tasks.training.examples import packed, write_view
+from tasks.training.hardware import fastest_dtype
 from tasks.training.loop import seed_everything
 from tasks.training.mixed import windows_of
 
@@ -24,6 +25,8 @@ class EncodeSettings:
     views: Count = 8
     """Augmented views of each training window. They err about as much as new windows do."""
     batch: Size = 128
+    bfloat16: bool = False
+    """For the augmented views, on hardware that has it: quicker for large branches."""
 
 
 @torch.inference_mode()
@@ -42,12 +45,15 @@ def encode(stage: Stage) -> None:
     for name, part in branches.named_children():
         read_weights(stage.parts / name, part)
 
-    pack_linears(branches, windows.device)
+    mixed = settings.bfloat16 and fastest_dtype(windows.device) == torch.bfloat16
+    if not mixed:
+        pack_linears(branches, windows.device)
     reuse_freed_memory()
 
     def encoded(ids: Tensor, view: int) -> dict[str, Tensor]:
         clouds, *truth = (augment.radar if view else as_recorded)(windows, ids, branches.points)
-        evidence, spec = branches(clouds), windows.spec
+        with torch.autocast(windows.device.type, torch.bfloat16, enabled=mixed and view > 0):
+            evidence, spec = branches(clouds), windows.spec
         if (either := windows.either_side(ids)).any():
             motion = nearer_side(evidence.history, torch.cat(truth, 1), either, spec.skeleton)
             truth = motion.split([spec.history, spec.future], 1)

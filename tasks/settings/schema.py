@@ -83,9 +83,9 @@ def _pretraining() -> Setting:
         "mixture": Setting(keywords(Mixture)),
         "seed": Setting(SEED, 0),
         "epoch_windows": Setting(WindowCount, 40_000),
-        "adapting_windows": Setting(WindowCount, 26_000),
+        "adapting_windows": Setting(WindowCount, 16_000),
         "augment": Setting(keywords(Augment), gentle),
-        "encode": Setting(keywords(EncodeSettings), block(views=6)),
+        "encode": Setting(keywords(EncodeSettings), block(views=6, bfloat16=True)),
     }
     return Setting(
         schema | {part: Setting({"training": each}) for part, each in recipes.items()}, None

@@ -97,4 +97,5 @@ class Examples:
     def for_training(self, network: MotionModel, augment: Settings) -> Callable[[Tensor], Example]:
         """Windows' numbers -> what `network` learns from. `augment` is its block's own."""
         vary, pool = MotionAugment(**augment), self.typical
-        return lambda numbers: vary(self.augmented(numbers), pool, network.learns_from_others)
+        others, first_simulated = network.learns_from_others, self.windows.library_start
+        return lambda ids: vary(self.augmented(ids), pool, others, ids < first_simulated)

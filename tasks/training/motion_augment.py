@@ -46,10 +46,15 @@ class MotionAugment:
         similar = gaps <= gaps.amin(1, keepdim=True).clamp(min=self.similar_m)
         return pool.future[similar.float().multinomial(SIMILAR_WINDOWS, replacement=True)]
 
-    def __call__(self, example: Example, pool: Example, with_others: bool) -> Example:
-        """`pool` is a sample of the training windows."""
+    def __call__(
+        self, example: Example, pool: Example, with_others: bool, recorded: Tensor | None = None
+    ) -> Example:
+        """`pool` is a sample of the training windows. Only those that are `recorded` (batch,)
+        stray: the simulated library is too large to remember."""
         if self.history_noise_m:
             example = example._replace(evidence=self._noisy(example.evidence))
         if self.stray:
-            example = example._replace(future=self._strayed(example.future, pool.future))
+            future, rows = example.future.clone(), slice(None) if recorded is None else recorded
+            future[rows] = self._strayed(future[rows], pool.future)
+            example = example._replace(future=future)
         return example._replace(others=self._others(example, pool)) if with_others else example

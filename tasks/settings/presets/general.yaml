@@ -7,17 +7,17 @@ set:
   pose.network.encoder: &encoder {name: pointnet, waves: 64, pooled: 128, width: 128}
   pose.network.transformer: &transformer {layers: 3, head_width: 32, hidden: 256}
   pose.network.feature_width: 12
-  pose.training.epochs: 8
+  pose.training.epochs: 12
   pose.training.batch: 128
   pose.training.lr: 0.003
   fdm.network.encoder: *encoder
   fdm.network.transformer: *transformer
-  fdm.training.epochs: 8
+  fdm.training.epochs: 10
   fdm.training.batch: 128
   fdm.training.lr: 0.003
   augment.clouds.shift_share: 0.0
-  encode.views: 4
+  encode: {views: 6, bfloat16: true}
   forecasters.*.training.epochs: 1
   forecasters.*.training.lr: 0.001
-  samplers.*.training.epochs: 5
+  samplers.*.training.epochs: 8
   samplers.*.training.lr: 0.004
