@@ -1,5 +1,6 @@
 """Stage: train TPR's refiner on the frozen pose regressor."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -12,7 +13,7 @@ from mmpred_models.settings.annotations import Settings
 from mmpred_models.settings.registry import REFINERS, build
 from mmpred_models.tpr.pose import PoseRegressor
 from tasks.runtime.stage import Stage, run_stage
-from tasks.training.augment import Augment
+from tasks.training.augment import Augment, Batch, as_recorded
 from tasks.training.loop import Lesson
 from tasks.training.parts import train_part
 from tasks.training.windows import Windows
@@ -31,21 +32,25 @@ def train_refine(stage: Stage) -> None:
             clouds, history, _ = augment.radar(windows, ids, pose.input.points)
             return refiner.loss(pose(clouds), clouds, history)
 
-        def errors(refiner: BaseRefiner, ids: Tensor) -> Tensor:
-            clouds = windows.clouds(ids, pose.input.points)
-            return mpjpe_mm(refiner(pose(clouds), clouds), windows.history(ids))
+        def recorded(ids: Tensor) -> Batch:
+            return as_recorded(windows, ids, pose.input.points)
 
-        def coarse(ids: Tensor) -> Tensor:
-            return pose(windows.clouds(ids, pose.input.points)).poses
+        def errors(refiner: BaseRefiner, ids: Tensor) -> Tensor:
+            clouds, history, _ = recorded(ids)
+            return mpjpe_mm(refiner(pose(clouds), clouds), history)
 
         def coarse_errors(ids: Tensor) -> Tensor:
-            return mpjpe_mm(coarse(ids), windows.history(ids))
+            clouds, history, _ = recorded(ids)
+            return mpjpe_mm(pose(clouds).poses, history)
+
+        def batches(most: int) -> Iterator[Batch]:
+            numbers = windows.split("train", most)
+            return map(recorded, numbers.split(stage.settings["training"]["batch"]))
 
         refiner = build(REFINERS, settings, windows.spec, pose).to(windows.device)
-        batches = windows.split("train", MOST_COARSE).split(stage.settings["training"]["batch"])
         refiner.prepare(
-            windows.history(windows.split("train", MOST_HISTORIES)),
-            torch.cat([*map(coarse, batches)]),
+            torch.cat([each.history for each in batches(MOST_HISTORIES)]),
+            torch.cat([pose(each.clouds).poses for each in batches(MOST_COARSE)]),
         )
         return Lesson(refiner, loss, errors, "MPJPE (mm)", coarse_errors)
 
