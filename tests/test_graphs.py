@@ -107,6 +107,14 @@ def test_the_commands_need_no_pytorch_either(with_graphs, tmp_path, command):
     assert " torch\n" not in done.stderr
 
 
+def test_saving_graphs_writes_through_no_link(copy, tmp_path):
+    (cached := tmp_path / "cached").write_bytes(b"older graphs")
+    (copy / GRAPHS).unlink()
+    (copy / GRAPHS).hardlink_to(cached)
+    StoredGraphs((1,), {}).write(SavedModel.read(copy))
+    assert cached.read_bytes() == b"older graphs"
+
+
 def test_a_loaded_model_outlives_its_folder(copy):
     forecaster = Forecaster.load(copy)
     shutil.rmtree(copy)

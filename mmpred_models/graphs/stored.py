@@ -50,6 +50,7 @@ class StoredGraphs(NamedTuple):
         """A line with the digest, and a line of JSON."""
         text = json.dumps(self._asdict(), separators=(",", ":")).encode()
         content = b"\n".join([_origin(saved, text), text])
+        (saved.folder / GRAPHS).unlink(missing_ok=True)  # It may be a link into DVC's cache.
         (saved.folder / GRAPHS).write_bytes(gzip.compress(content, mtime=0))
 
     @classmethod
