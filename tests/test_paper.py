@@ -2,8 +2,9 @@
 
 import pytest
 import torch
-from helpers import make_spec, radar_windows, randomised, settings_of, simulate
+from helpers import ROOT, make_spec, radar_windows, randomised, settings_of, simulate
 
+from flows.experiments import Study
 from mmpred_models.body.poses import from_pelvis
 from mmpred_models.branches import Branches
 from mmpred_models.clouds.cropping import crop_and_pad
@@ -58,3 +59,25 @@ def test_gst_is_as_large_as_the_releases():
     network = settings_of("mmfi", ["paper"]).values["forecasters"]["gst"]["network"]
     gst = build(FORECASTERS, {"name": "gst", **network}, make_spec(), FDMShape(3, 32))
     assert sum(each.numel() for each in gst.parameters()) == pytest.approx(21.1e6, rel=0.02)
+
+
+def test_the_small_preset_keeps_the_published_method_in_every_variant_of_table_3():
+    def method(values):
+        name = values["forecaster"]
+        forecaster = values["forecasters"][name]
+        branches = [values[part]["network"] for part in ("pose", "fdm")]
+        return (
+            [(each["reads"], each["loss"]) for each in branches],
+            [values["refine"]["network"][key] for key in ("name", "residual", "levels")],
+            [forecaster[key] for key in ("fdm", "sampler", "plan")],
+            forecaster["network"]["diffusion"],
+        )
+
+    study = Study.load("modules", ROOT)
+    for variant in study.variants.values():
+        small, full = (
+            method(settings_of("mars", [preset], study.set | variant).values)
+            for preset in ("paper-small", "paper")
+        )
+        assert small == full
+        assert small[3]["objective"] == "noise"

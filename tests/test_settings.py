@@ -298,7 +298,7 @@ def test_settings_that_the_last_release_kept_elsewhere_still_apply():
 
 
 @pytest.mark.parametrize("dataset", ["mars", "humaneva"])
-@pytest.mark.parametrize("presets", [[], ["paper"], ["known-people"]])
+@pytest.mark.parametrize("presets", [[], ["paper"], ["paper-small"], ["known-people"]])
 def test_every_method_is_trained_and_chosen_with_the_plan_that_it_ships(dataset, presets):
     for name in classes(FORECASTERS):
         stages = stage_settings(settings_of(dataset, presets, {"forecaster": name}).values)

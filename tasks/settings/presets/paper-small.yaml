@@ -17,7 +17,8 @@ set:
   pose.training.lr: 0.006
 
   history: refined
-  refine.network: {name: diffusion, width: 16, blocks: 2, heads: 2, memory: 5}
+  refine.network: {name: diffusion, width: 32, blocks: 2, heads: 2, memory: 3, residual: false}
+  refine.training.epochs: 2
 
   fdm.network: {reads: joints, dct_rows: 3, feature_width: 32, lookahead: 0, loss: squared}
   fdm.training.epochs: 16
@@ -26,3 +27,30 @@ set:
 
   encode.views: 4
   finish: {rigidity: 0.0, scatter: 0.0}
+
+  forecaster: gst
+  forecasters.gst:
+    fdm: true
+    sampler: null
+    augment: {history_noise_m: 0.02}
+    plan: {steps: 100, inpaint: before}
+    network:
+      dct_rows: 8
+      channels: 8
+      blocks: 2
+      seeded: false
+      fusion: {width: 64, isolate_joints: true, joint_features: true, joint_embedding: false}
+      diffusion: {objective: noise, normalise: false, condition_dropout: 0.2}
+    training: &recipe {epochs: 30, lr: 0.004, validate_every: 30, validation_windows: 20}
+  forecasters.humanmac:
+    fdm: false
+    sampler: null
+    augment: {history_noise_m: 0.02}
+    plan: {steps: 100, inpaint: after}
+    network:
+      dct_rows: 8
+      width: 128
+      layers: 3
+      fusion: {width: 64}
+      diffusion: {objective: noise, normalise: false, condition_dropout: 0.2}
+    training: *recipe
