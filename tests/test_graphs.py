@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 import torch
-from helpers import radar_windows, random_model, tiny_params
+from helpers import make_spec, radar_windows, random_model, randomised, tiny_params
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import table_of, walk
@@ -23,9 +23,11 @@ from mmpred_models.graphs.making import save_graphs
 from mmpred_models.graphs.sessions import Session
 from mmpred_models.graphs.stored import GRAPHS, StoredGraphs
 from mmpred_models.graphs.tracing import trace
+from mmpred_models.model import Model
 from mmpred_models.saving import folder as folders
 from mmpred_models.saving.folder import SavedModel, find_model
 from mmpred_models.saving.storage import read_tensors, write_tensors
+from tasks.settings.variant import describe
 
 RADAR = radar_windows(19)
 
@@ -70,6 +72,12 @@ def test_frames_may_be_cropped_once_for_all_their_windows(with_graphs, graphs):
     found = forecaster.predict_cropped(forecaster.crop(frames)[windows], 10, 0)
     expected = forecaster.predict(frames[windows], crowds=False)
     np.testing.assert_array_equal(found.futures, expected.futures)
+
+
+def test_a_model_of_many_radars_is_traced_too(tmp_path, monkeypatch):
+    spec = make_spec().with_sensor(any_radar=True)
+    randomised(Model(describe(tiny_params(), spec) | {"places": {}})).save(tmp_path)
+    assert_agrees(tmp_path, monkeypatch)
 
 
 def test_a_model_of_poses_with_noise_and_a_turn_is_traced_when_first_used(tmp_path, monkeypatch):
