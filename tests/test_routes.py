@@ -9,7 +9,7 @@ from scenes import along, exercise, nothing, walk
 from mmpred_radar import Radar, Room
 from mmpred_radar.rooms.paths import shared_out
 from mmpred_radar.tracking import routes
-from mmpred_radar.tracking.routes import Route, Routes
+from mmpred_radar.tracking.routes import Routes
 from mmpred_radar.tracking.tracker import Tracker
 from mmpred_radar.tracking.trails import Trail
 
@@ -38,7 +38,7 @@ def found(clouds, learnt=None):
     tracker, learnt, frames = Tracker(0.1), learnt or Routes(0.1, 5, 10), []
     for cloud in clouds:
         tracker.step(cloud)
-        frames.append(next(iter(learnt.step(tracker.people, tracker.candidates).values()), None))
+        frames.append(next(iter(learnt.step(tracker.people).values()), None))
     return frames
 
 
@@ -98,8 +98,17 @@ def test_moving_on_the_spot_has_no_route_and_teaches_none(rng):
 
 
 def test_a_room_can_be_told_to_remember_nothing(rng):
-    frames = found(visit(rng, corner((1, 0))) * 2, Routes(0.1, 5, 10, learn=False))
+    frames = found(visit(rng, corner((1, 0))) * 2, Routes(0.1, 5, 10, remember=False))
     assert {len(route.paths) for route in frames if route} == {1}
+
+
+def test_the_region_widens_for_someone_who_keeps_turning(rng):
+    angles = np.arange(300) / 8
+    places = np.column_stack([0.8 * np.cos(angles), 3 + 0.8 * np.sin(angles)])
+    frames = found(along(rng, places), Routes(0.1, 5, 10, remember=False))
+    missed_by = abs([route.paths[0, -1] for route in frames[100:-10]] - places[110:] @ (1, 1j))
+    assert np.mean(missed_by < frames[15].radius_m[-1]) < 0.5
+    assert np.mean(missed_by < [route.radius_m[-1] for route in frames[100:-10]]) > 0.8
 
 
 def test_the_memory_keeps_only_the_latest(rng, monkeypatch):
@@ -115,7 +124,7 @@ def test_any_frame_rate_and_horizon(rng, period_s, future):
     for cloud in walk(rng, places[0], places[-1], frames):
         cloud[:, 3] = 0.5
         tracker.step(cloud)
-        last = learnt.step(tracker.people, tracker.candidates)
+        last = learnt.step(tracker.people)
     gone = last[1].weights @ last[1].paths[:, -1] - places[-1] @ (1, 1j)
     assert gone == pytest.approx(0.5j * future * period_s, rel=0.4)
 
@@ -138,8 +147,8 @@ def test_a_trails_path_turns_and_mirrors_with_it(seed, angle, mirrored):
 @given(seeds, st.integers(1, 50), st.integers(1, 30))
 def test_sharing_paths_among_futures_keeps_their_mean(seed, paths, samples):
     rng = np.random.default_rng(seed)
-    route = Route(None, rng.normal(size=(paths, 10, 2)) @ (1, 1j), rng.dirichlet(np.ones(paths)))
+    places, chances = rng.normal(size=(paths, 10, 2)) @ (1, 1j), rng.dirichlet(np.ones(paths))
     weights = np.sort(rng.dirichlet(np.full(samples, 0.1)))[::-1]
-    shared = shared_out(route, weights)
+    shared = shared_out(places, chances, weights)
     assert np.isfinite(shared).all()
-    np.testing.assert_allclose(weights @ shared, route.weights @ route.paths, atol=1e-3)
+    np.testing.assert_allclose(weights @ shared, chances @ places, atol=1e-3)

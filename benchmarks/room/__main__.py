@@ -42,10 +42,8 @@ def main() -> None:
     parser.add_argument("--tuning", action="store_true", help="use the data that may be tuned on")
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
     arguments = parser.parse_args()
-    forecaster, data = (
-        Forecaster.load(arguments.model),
-        Recordings(arguments.data, arguments.tuning),
-    )
+    forecaster = Forecaster.load(arguments.model)
+    data = Recordings(arguments.data, arguments.tuning, forecaster.spec.sensor)
     with data.scratch:
         for name in arguments.only:
             print(markdown(MEASURES[name](forecaster, data)), flush=True)

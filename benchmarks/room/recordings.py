@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 
-from mmpred_models.clouds.windowing import Retimer
+from mmpred_models.clouds.windowing import Retimer, pad
+from mmpred_models.spec import Sensor
 from mmpred_radar import Person, Radar, Room, read_capture
 from mmpred_radar.arrays import Array
 from mmpred_radar.captures.capture import Capture
 from mmpred_radar.captures.fitness import level
-from tasks.data.alignment import spatial_offset
+from tasks.data.label_offset import label_offset
 from tasks.data.raw import scan
 from tasks.datasets.mars import Reader
 
@@ -92,8 +93,9 @@ def followed(room: Room, clouds: Sequence[Array]) -> Iterator[list[Person]]:
 class Recordings:
     """With `tuning`, MARS's validation files and the walkers that were tuned on."""
 
-    def __init__(self, folder: Path, tuning: bool) -> None:
-        self.folder, self.tuning = folder, tuning
+    def __init__(self, folder: Path, tuning: bool, sensor: Sensor) -> None:
+        """`sensor` is the model's, which decides where MARS's labels stand."""
+        self.folder, self.tuning, self.sensor = folder, tuning, sensor
         self.scratch = tempfile.TemporaryDirectory()
         self.unpacked = Path(self.scratch.name)
 
@@ -122,8 +124,8 @@ class Recordings:
         segments = list(reader.segments(files))
         training = [each for each in segments if each.split == "train"]
         clouds = [cloud for each in training for cloud in each.clouds]
-        offset = spatial_offset(clouds, np.concatenate([each.poses for each in training]))
-        assert offset is not None
+        poses = np.concatenate([each.poses for each in training])
+        offset = label_offset(pad(clouds), poses, [], self.sensor)
         split = "validation" if self.tuning else "test"
         return [Take(list(s.clouds), s.poses + offset) for s in segments if s.split == split]
 

@@ -20,3 +20,5 @@ class Person:
     """Of one window. None until the room has had a window's frames without a break."""
     zones: dict[str, Entry] = field(default_factory=dict)
     """By each zone's name. Empty while there is no forecast."""
+    steps_inferred: bool = False
+    """Whether they walk, and their facing and limbs follow from their path, not their cloud."""

@@ -8,17 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmpred_models.arguments import frame_number, one_frame
+from mmpred_models.body.skeleton import HUMAN36M
 from mmpred_models.clouds.windowing import LONGEST_GAP_S, Retimer
 from mmpred_models.errors import InputError
 from mmpred_models.forecast import Forecast
 from mmpred_models.forecaster import Forecaster
 from mmpred_models.places.straight import Course, continued
 from mmpred_radar.arrays import Array
-from mmpred_radar.captures.fitness import level, lift_m
+from mmpred_radar.captures.fitness import level
 from mmpred_radar.captures.radar import Radar
 from mmpred_radar.rooms.crops import Crops
+from mmpred_radar.rooms.floor import Floor
 from mmpred_radar.rooms.paths import along
 from mmpred_radar.rooms.person import Person
+from mmpred_radar.rooms.strides import in_stride
 from mmpred_radar.rooms.zones import Zone
 from mmpred_radar.tracking.routes import Route, Routes
 from mmpred_radar.tracking.track import State
@@ -41,6 +44,9 @@ class Tracked(NamedTuple):
     """Their window, once there is one."""
     route: Route | None
     """If they are walking."""
+    floor_m: float
+    lift_m: float
+    """As `Floor` had them at that moment."""
 
 
 class Moment(NamedTuple):
@@ -85,8 +91,8 @@ class Room:
         self._tracker = Tracker(period_s, radar.height_m, has_doppler)
         self._windows = Windows(self.spec.radar_frames, period_s, self.spec.points)
         self._routes = Routes(period_s, self.spec.history, self.spec.future, learn_routes)
-        self._lift = np.array([0, 0, lift_m(radar, self.spec.radar_height_m)], np.float32)
-        self._crops = Crops(forecaster, self._lift[2])
+        self._floor, self._crops = Floor(radar, self.spec.sensor), Crops(forecaster)
+        self._infers_steps = self.spec.sensor.any_radar and self.spec.skeleton == HUMAN36M
         self._last_moving: dict[int, tuple[Forecast, Array]] = {}
         """Each person's last forecast while they moved, and their track's place then."""
 
@@ -123,9 +129,14 @@ class Room:
         for tick in ticks:
             furniture = tracker.step(tick.points)
             self._windows.push(tick.points[~furniture], tracker.people, tracker.candidates)
-            routes = self._routes.step(tracker.people, tracker.candidates)
+            routes = self._routes.step(tracker.people)
         if not ticks:
             return None
+        moving = [track for track in tracker.people if track.state == "moving"]
+        self._floor.learn(
+            [track.motion.height_m for track in moving if track.id in routes],
+            [track.motion.height_m for track in moving if track.id not in routes],
+        )
         ready = self._windows.full
         people = [
             Tracked(
@@ -136,6 +147,8 @@ class Room:
                 track.travelling,
                 self._windows.of(track.id) if ready else None,
                 routes.get(track.id),
+                self._floor.z_m,
+                self._floor.lift_m,
             )
             for track in tracker.people
         ]
@@ -160,11 +173,11 @@ class Room:
     def _predict(self, people: list[Tracked]) -> list[Forecast]:
         if not people:
             return []
-        windows = self._crops.of([each.clouds or [] for each in people])
+        lifts_m = [each.lift_m for each in people]
+        windows = self._crops.of([each.clouds or [] for each in people], lifts_m)
         forecast = self.forecaster.predict_cropped(windows, self.samples, self.seed)
-        forecast = replace(
-            forecast, position=forecast.position - self._lift, path=forecast.path - self._lift
-        )
+        forecast.position[..., 2] -= np.reshape(lifts_m, (-1, 1))
+        forecast.path[..., 2] -= np.reshape(lifts_m, (-1, 1, 1))
         # A track knows a traveller's speed better than one window does.
         travelling = np.array([each.travelling for each in people])
         own_path = self.forecaster.has_path & (forecast.familiar | ~travelling)
@@ -200,10 +213,15 @@ class Room:
         if fresh and (is_first or (tracked.state == "moving" and len(tracked.clouds[-1]))):
             self._last_moving[tracked.id] = fresh.window(0), tracked.place
         forecast = fresh if fresh and tracked.state == "moving" else self._held(tracked)
+        period_s, inferred = self.spec.period_s, False
         if tracked.route:
-            forecast = along(tracked.route, forecast, self.spec.period_s)
-        zones = {zone.name: zone.entry(forecast, self.spec.period_s) for zone in self.zones}
-        return Person(tracked.id, tracked.state, forecast.position[0, -1], forecast, zones)
+            forecast = along(tracked.route, forecast, self.spec.sensor.any_radar)
+            if inferred := self._infers_steps:
+                forecast = in_stride(forecast, tracked.route.strides, tracked.floor_m, period_s)
+        zones = {zone.name: zone.entry(forecast, period_s) for zone in self.zones}
+        return Person(
+            tracked.id, tracked.state, forecast.position[0, -1], forecast, zones, inferred
+        )
 
 
 def check_zones(zones: list[Zone]) -> None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmpred_radar.arrays import Array, ComplexArray
+from mmpred_radar.tracking.advice import Trust, Widening
 from mmpred_radar.tracking.track import Track
 from mmpred_radar.tracking.trails import LATELY_S, Trail, heading
 
@@ -31,8 +32,12 @@ FIRST_TRUST = 0.5
 ROOM_DOUBT_M2, PERSON_DOUBT_M2 = 2.0, 0.7
 """How much advice it takes to change a trust. A person's starts as the room's."""
 ROOM_MEMORY_S, PERSON_MEMORY_S = 120.0, 5.0
-WILD_M = 0.8
-"""A larger surprise may be the tracker's mistake, and counts less."""
+# With these, the region held nine in ten places of those walkers.
+PLACE_RADIUS_M = 0.15
+DRIFT_M_S = 0.6
+"""How fast the 90% region grows where nothing is remembered."""
+SPREADS = 1.2
+"""And how far it reaches beyond that, as a multiple of the paths' spread."""
 
 
 class Route(NamedTuple):
@@ -44,6 +49,12 @@ class Route(NamedTuple):
     """(paths, future frames)."""
     weights: Array
     """(paths,): each one's probability."""
+    drift_m: Array
+    """(future frames,): how far they may stray from the paths, nine times in ten."""
+    radius_m: Array
+    """(future frames,): and from the paths' weighted mean."""
+    strides: float
+    """So far, as inferred from their speed."""
 
 
 class Memory:
@@ -69,30 +80,15 @@ class Memory:
         return starts[:, 0] * ALIKE[0], onwards, likeness
 
 
-class Trust:
-    """How much of what the memory advised has lately come true, by least squares."""
-
-    def __init__(self, doubt_m2: float, fading: float) -> None:
-        self.doubt_m2, self.fading = doubt_m2, fading
-        self.agreed_m2 = self.advised_m2 = 0.0
-
-    def learn(self, advised: complex, happened: complex) -> None:
-        """Both are from the place on the walker's own path."""
-        weight = 1 / (1 + abs(happened / WILD_M) ** 2)
-        agreed = (advised.conjugate() * happened).real
-        self.agreed_m2 = self.fading * self.agreed_m2 + weight * agreed
-        self.advised_m2 = self.fading * self.advised_m2 + weight * abs(advised) ** 2
-
-    def level(self, presumed: float) -> float:
-        found = (self.agreed_m2 + presumed * self.doubt_m2) / (self.advised_m2 + self.doubt_m2)
-        return min(1.0, max(0.0, found))
-
-
 class Guess(NamedTuple):
-    """At the horizon: the place on a walker's own path, and how the memory would move it."""
+    """What was said of the horizon."""
 
     own: complex
+    """The end of the walker's own path."""
     advised: complex
+    """How the memory would have moved that, if it were fully trusted."""
+    mean: complex
+    radius_m: float
 
 
 @dataclass
@@ -105,30 +101,33 @@ class _Walker:
 
 
 class Routes:
-    def __init__(self, period_s: float, history: int, future: int, learn: bool = True) -> None:
-        self.period_s, self.history, self.future, self.learn = period_s, history, future, learn
+    def __init__(self, period_s: float, history: int, future: int, remember: bool = True) -> None:
+        self.period_s, self.history, self.future, self.remember = (
+            period_s,
+            history,
+            future,
+            remember,
+        )
         self.lately = round(LATELY_S / period_s)
         self.ahead_s = np.arange(1, future + 1) * period_s
         self.memory = Memory(future)
         self.trust = Trust(ROOM_DOUBT_M2, math.exp(-period_s / ROOM_MEMORY_S))
+        self.widening = Widening(period_s)
         self.walkers: dict[Track, _Walker] = {}
 
     def interrupt(self) -> None:
         """Frames were lost, so no trail goes on. What was learnt stays."""
         self.walkers = {}
 
-    def step(self, people: list[Track], candidates: list[Track]) -> dict[int, Route]:
+    def step(self, people: list[Track]) -> dict[int, Route]:
         """One frame. Returns each walker's route, by their id."""
-        self.walkers = {
-            track: self.walkers.get(track) or self._newcomer() for track in people + candidates
-        }
+        self.walkers = {track: self.walkers.get(track) or self._newcomer() for track in people}
+        routes = {}
         for track, walker in self.walkers.items():
             walker.trail.extend(track.motion.state)
-        routes = {}
-        for track in people:
-            walker, guess = self.walkers[track], None
+            guess = None
             walking = walker.trail.walking
-            if self.learn and walking and track.state != "lost" and walker.guesses[0]:
+            if walking and track.state != "lost" and walker.guesses[0]:
                 self._learn(walker, walker.guesses[0])
             if track.state != "still" and (walking or track.travelling):
                 route, guess = self._route(walker)
@@ -148,10 +147,12 @@ class Routes:
 
     def _learn(self, walker: _Walker, guess: Guess) -> None:
         """From the stretch that began one horizon ago. A route can be walked either way."""
+        place = walker.trail.places[-1]
+        self.widening.learn(abs(place - guess.mean) > guess.radius_m)
         for trust in (self.trust, walker.trust):
-            trust.learn(guess.advised, walker.trail.places[-1] - guess.own)
+            trust.learn(guess.advised, place - guess.own)
         walker.stretches += 1
-        if walker.stretches % max(1, round(STRETCH_EVERY_S / self.period_s)):
+        if not self.remember or walker.stretches % max(1, round(STRETCH_EVERY_S / self.period_s)):
             return
         places, velocity = np.array(walker.trail.places), walker.trail.velocities[-1 - self.future]
         before, after = places[-1 - self.future :: -1], places[-1 - self.future :]
@@ -170,10 +171,14 @@ class Routes:
         closed = (REJOINING.real * gaps.real + 1j * REJOINING.imag * gaps.imag) * heading(velocity)
         onwards = onwards + closed[:, None] * self.ahead_s.clip(max=1)
         own, shares = trail.onward(self.ahead_s), likeness / (likeness.sum() + UNKNOWN)
-        guess = Guess(complex(place + own[-1]), complex(shares @ (onwards[:, -1] - own[-1])))
-
+        advised = complex(shares @ (onwards[:, -1] - own[-1]))
         shares *= walker.trust.level(self.trust.level(FIRST_TRUST))
+        paths, weights = place + np.vstack([own, onwards]), np.append(1 - shares.sum(), shares)
+
+        mean, widening = weights @ paths, self.widening.factor
+        drift_m = widening * math.sqrt(weights[0]) * DRIFT_M_S * self.ahead_s
+        spread_m = widening * SPREADS * np.sqrt(weights @ abs(paths - mean) ** 2)
+        radius_m = np.sqrt(PLACE_RADIUS_M**2 + spread_m**2 + drift_m**2)
         past = np.array(trail.places)[np.arange(-self.history, 0).clip(min=-len(trail.places))]
-        return Route(
-            past, place + np.vstack([own, onwards]), np.r_[1 - shares.sum(), shares]
-        ), guess
+        route = Route(past, paths, weights, drift_m, radius_m, trail.strides)
+        return route, Guess(complex(paths[0, -1]), advised, complex(mean[-1]), float(radius_m[-1]))

@@ -7,7 +7,7 @@ part lies along the way, and its imaginary part to the left.
 from collections import deque
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from mmpred_radar.arrays import Array, ComplexArray
 
@@ -22,6 +22,13 @@ PACE_RECALLED = 0.18
 BEND_LATELY, BEND_EARLIER = 0.4, -0.4
 """The last second's swerve is mostly sway, and comes back. A longer bend goes on."""
 SWAY_M_S = 0.2
+STEP_M_PER_RATE = 0.39
+"""Adults lengthen their steps as they quicken them: by about this much for each step a second."""
+SLOWEST_STEPS = 1.4
+
+
+def steps_a_second(speed_m_s: ArrayLike) -> Array:
+    return np.maximum(SLOWEST_STEPS, np.sqrt(np.divide(speed_m_s, STEP_M_PER_RATE)))
 
 
 def heading(velocity: complex) -> complex:
@@ -34,6 +41,8 @@ class Trail:
         kept = max(round(TRAIL_S / period_s) + 1, fewest_frames)
         self.places: deque[complex] = deque(maxlen=kept)
         self.velocities: deque[complex] = deque(maxlen=kept)
+        self.strides = 0.0
+        """How many a usual walker would have taken along it. A stride is two steps."""
         self.walking = False
         """Whether they have lately come from somewhere else, as opposed to moving on the spot."""
 
@@ -42,6 +51,7 @@ class Trail:
         x, y, along_x, along_y = state.tolist()
         self.places.append(complex(x, y))
         self.velocities.append(complex(along_x, along_y))
+        self.strides += float(steps_a_second(abs(self.velocities[-1]))) * self.period_s / 2
         far_m = STILL_WALKING_M if self.walking else SET_OFF_M
         self.walking = any(abs(self.places[-1] - place) > far_m for place in self.places)
 
@@ -51,7 +61,7 @@ class Trail:
             return self.velocities[-1]
         return (self.places[-1] - self.places[-1 - steps]) / (steps * self.period_s)
 
-    def onward(self, ahead_s: NDArray[np.floating]) -> ComplexArray:
+    def onward(self, ahead_s: Array) -> ComplexArray:
         """How far they will have gone from here, by each of those times."""
         velocity = self.velocities[-1]
         speed, way = abs(velocity), heading(velocity)

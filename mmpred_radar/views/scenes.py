@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmpred_models.forecast import Forecast
+from mmpred_radar.motion.bodies import ANKLE_HEIGHT_M
+from mmpred_radar.rooms.floor import USUAL_RADAR_HEIGHT_M
 from mmpred_radar.rooms.person import Person
 from mmpred_radar.rooms.room import Moment, Room
 from mmpred_radar.rooms.zones import Zone
@@ -15,8 +17,6 @@ from mmpred_radar.rooms.zones import Zone
 Scene = dict[str, Any]
 SHOWN_POINTS = 1000
 SHOWN_PATHS, SHOWN_POSES = 10, 3
-ANKLE_HEIGHT_M = 0.08
-USUAL_RADAR_HEIGHT_M = 1.0
 REMEMBERED_FEET = 200
 FARTHEST_DRAWN_M = 30
 
@@ -36,13 +36,14 @@ def zone_boxes(zones: list[Zone]) -> list[dict[str, Any]]:
 def described(person: Person, forecast: Forecast) -> str:
     x, y, _ = person.position
     parts = [f"Person {person.id}: {person.state}, at x {x:.1f}, y {y:.1f} m"]
+    if person.steps_inferred:
+        parts.append("walking, with steps inferred from their path")
     if not forecast.familiar[0]:
         parts.append("unfamiliar to the model, so the pose is unreliable")
-    for name, (probability, in_s) in person.zones.items():
-        if in_s is not None:
-            parts.append(
-                f"may enter {name} in {in_s:.1f} s ({probability:.0%})" if in_s else f"in {name}"
-            )
+    for name, entry in person.zones.items():
+        if entry.warning:
+            soon = f"may enter {name} in {entry.in_s:.1f} s ({entry.probability:.0%})"
+            parts.append(soon if entry.in_s else f"in {name}")
     return "; ".join(parts) + "."
 
 
