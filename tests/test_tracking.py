@@ -67,12 +67,21 @@ def test_a_weak_mirror_image_is_noticed_later_than_another_walker(rng, end, poin
     assert counts.index(2) - 10 == pytest.approx(noticed, abs=2)
 
 
+def test_someone_whose_doppler_shows_only_now_and_then_is_moving_and_is_no_furniture(rng):
+    clouds = exercise(rng, (0, 2), 100, points=40, limbs_m_s=0)
+    for cloud in clouds[::8]:
+        cloud[:4, 3] = 0.6
+    tracker = Tracker(0.1)
+    assert {(*frame, frame[1][0]) for frame in follow(clouds, tracker)[30:]} == {(1, "moving")}
+    assert not tracker.step(clouds[1]).any()
+
+
 @pytest.mark.parametrize("still_points", [0, 10])
 def test_someone_who_stops_stays_until_they_leave(rng, still_points):
     standing = exercise(rng, (1, 3), 600, points=still_points, limbs_m_s=0)
     arriving = walk(rng, (-1, 5), (0.9, 3.1), 25) + walk(rng, (0.9, 3.1), (1, 3), 10)
     frames = follow(arriving + standing + walk(rng, (1, 3), (4, 6), 35) + nothing(20))
-    assert {(*frame, frame[1][0]) for frame in frames[41:635]} == {(1, "still")}
+    assert {(*frame, frame[1][0]) for frame in frames[46:635]} == {(1, "still")}
     np.testing.assert_allclose(frames[634][1][1], (1, 3), atol=0.2)
     assert [(*frames[i], frames[i][1][0]) for i in (660, 678)] == [(1, "moving"), (1, "lost")]
     assert frames[-1] == {}

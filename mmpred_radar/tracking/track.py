@@ -21,13 +21,15 @@ MIRRORED_S, MIRRORED_SHARE = 2.0, 0.5
 GHOST_SHARE = 0.3
 """A ghost has less than this share of its source's points."""
 LIKELY_SHARE = 0.2
-CANDIDATE_PATIENCE_S = 0.35
+CANDIDATE_PATIENCE_S, LONE_PATIENCE_S = 0.35, 1.5
+"""With coarse Doppler, someone who squats or jumps gives a few moving points now and then."""
 MOVING_POINTS = 1.5
 """In a frame. Points are shared among tracks, so counts are not whole."""
 STRENGTH_MEMORY_S = 1.0
 MOST_CREDIT = 3.0
 SURE_S = 2.0
-QUIET_S = 0.5
+QUIET_S, LULL_S = 0.5, 1.2
+"""Someone has stopped after the first or, while they go on giving still points, the second."""
 STOPPED_M_S = 0.4
 CROSSING_M_S, CROSSING_POINTS = 0.25, 0.5
 """Doppler misses movement across the line of sight, so still points that travel are moving too."""
@@ -66,8 +68,13 @@ class Track:
         self.stopped = False
 
     @property
+    def quiet(self) -> bool:
+        return self.quiet_s + ROUNDING_S >= QUIET_S
+
+    @property
     def state(self) -> State:
-        if self.quiet_s + ROUNDING_S < QUIET_S:
+        in_a_lull = self.quiet_s + ROUNDING_S < LULL_S and self.unseen_s < QUIET_S / 2
+        if in_a_lull or not self.quiet:
             return "moving"
         return "still" if self.stopped else "lost"
 
@@ -89,6 +96,11 @@ class Track:
         return bool(y > EDGE_M and abs(math.atan2(x, y)) < EDGE_RAD)
 
     @property
+    def lone(self) -> bool:
+        """Hardly anything else has moved in its time, so it is nobody's ghost."""
+        return self.source_points <= self.moving_points / 2
+
+    @property
     def likely(self) -> bool:
         """Not yet convincing, perhaps, but no mere stray."""
         return self.moving_points >= max(FIRST_POINTS, LIKELY_SHARE * self.source_points)
@@ -97,7 +109,7 @@ class Track:
     def convincing(self) -> bool:
         if self.moving_points < max(FIRST_POINTS, GHOST_SHARE * self.source_points):
             return False
-        needed_s = SHADOWED_S if self.source_points > self.moving_points / 2 else FIRST_S
+        needed_s = FIRST_S if self.lone else SHADOWED_S
         if self.unmirrored_s < QUIET_S and self.moving_points < MIRRORED_SHARE * self.source_points:
             needed_s = MIRRORED_S
         return self.in_view and self.moved_s + ROUNDING_S >= needed_s
@@ -105,7 +117,7 @@ class Track:
     @property
     def gone(self) -> bool:
         if not self.id:
-            return self.quiet_s > CANDIDATE_PATIENCE_S
+            return self.quiet_s > (LONE_PATIENCE_S if self.lone else CANDIDATE_PATIENCE_S)
         if not (self.stopped and self.in_view):
             return self.quiet_s > LOST_S
         # Most radars give nothing for a still person. A ghost is waited for briefly, a person long.

@@ -99,7 +99,9 @@ class Tracker:
         nearest_m = cdist(_places(self.people), points[:, :2]).min(0, initial=np.inf)
         free = moving & (nearest_m > REACH_M) & (shares.sum(0) < CLAIMED_SHARE)
         if self.has_doppler:
-            self.furniture.learn(cells[slow & (nearest_m > BODY_M)])
+            bodies = self.people + [track for track in self.candidates if track.lone]
+            clear = cdist(_places(bodies), points[:, :2]).min(0, initial=np.inf) > BODY_M
+            self.furniture.learn(cells[slow & clear])
             free &= ~slow | self.furniture.learnt
         for track, clump in self._matched(clumps(points[free])):
             track.motion.correct(clump.centre, clump.points, self.has_doppler)
@@ -163,7 +165,7 @@ class Tracker:
     def _admit(self) -> None:
         self.unfollowed = 0
         for track in [track for track in self.candidates if track.convincing]:
-            missing = [each for each in self.people if each.state != "moving" or each.crowded_s]
+            missing = [each for each in self.people if each.quiet or each.crowded_s]
             # Both may have moved on since they parted, but their haunts have hardly.
             gaps = {
                 each: min(_apart(track, each), math.dist(track.haunt, each.haunt))
