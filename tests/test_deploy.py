@@ -63,8 +63,8 @@ def test_predict_writes_what_a_room_gives_for_each_person(forecasts, forecaster,
         pelvis = rows.query("joint == 'head'")[["pelvis_x", "pelvis_y", "pelvis_z"]]
         np.testing.assert_allclose(pelvis, forecast.path.reshape(-1, 3), atol=1e-3)
         np.testing.assert_allclose(rows["door_probability"], person.zones["door"][0], atol=1e-3)
-        assert set(zip(rows.state, rows.familiar, strict=True)) == {
-            ("moving", forecast.familiar[0])
+        assert set(zip(rows.state, rows.familiar, rows.steps_inferred, strict=True)) == {
+            ("moving", forecast.familiar[0], person.steps_inferred)
         }
     assert table["door_probability"].max() > 0.5
     out, err = capsys.readouterr()

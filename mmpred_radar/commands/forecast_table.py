@@ -52,6 +52,7 @@ def forecast_rows(sighted: list[Sighted], room: Room, likeliest: int) -> pa.Tabl
         "person": each([one.person.id for one in sighted], np.int32),
         "state": named(each([STATES.index(one.person.state) for one in sighted], np.int32), STATES),
         "familiar": each([one.forecast.familiar[0] for one in sighted], bool),
+        "steps_inferred": each([one.person.steps_inferred for one in sighted], bool),
         "sample": rows(np.arange(likeliest, dtype=np.int32)[:, None, None]),
         "weight": rows(field("weights", room.samples, 1, 1)),
         "ahead_s": rows((np.arange(1, spec.future + 1) * spec.period_s).round(6)[:, None]),

@@ -97,6 +97,7 @@ def forecast_line(person: Person, forecast: Forecast) -> dict[str, Any]:
         "person": person.id,
         "state": person.state,
         "familiar": bool(forecast.familiar[0]),
+        "steps_inferred": person.steps_inferred,
         "zones": {name: entry._asdict() for name, entry in person.zones.items()},
         **{name: array.astype(float).round(4).tolist() for name, array in arrays.items()},
     }
