@@ -21,3 +21,7 @@ set:
   forecasters.*.training.lr: 0.001
   samplers.*.training.epochs: 8
   samplers.*.training.lr: 0.004
+  # Its futures already spread where it is unsure, so a stranger needs less widening.
+  finish.novelty.power: 1.0
+  finish.novelty.widest: 2.5
+  finish.scatter: 0.0
