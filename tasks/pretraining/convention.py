@@ -27,20 +27,20 @@ def _trunk_axes(poses: Tensor) -> Tensor:
 
 
 def _measured(poses: Tensor) -> tuple[Tensor, Tensor]:
-    """The usual length of each bone, and where it points while someone stands."""
+    """The mean length of each bone, and the way that it points while someone stands."""
     poses = poses[:: len(poses) // MEASURED_POSES + 1]
     bones = bone_vectors(poses, HUMAN36M)
     straightness = F.normalize(bones, dim=-1)[:, STANDING, 2].abs().mean(1)
     upright = straightness >= straightness.quantile(1 - UPRIGHT_SHARE)
     standing = (bones @ _trunk_axes(poses).mT)[upright]
-    return bones.norm(dim=-1).median(0).values, standing.median(0).values
+    return bones.norm(dim=-1).mean(0), F.normalize(standing.median(0).values, dim=-1)
 
 
 def relabelled(poses: Tensor, like: Tensor) -> Tensor:
     """Both are (poses, joints, 3), from the pelvis."""
     (our_lengths, ours), (their_lengths, theirs) = _measured(poses), _measured(like)
     scale = (their_lengths / our_lengths)[:, None]
-    offsets = theirs - scale * ours
+    offsets = their_lengths[:, None] * (theirs - ours)
     offsets[ARMS] = 0  # People who stand hold their arms in any way.
     return from_bones(
         scale * bone_vectors(poses, HUMAN36M) + offsets @ _trunk_axes(poses), HUMAN36M
