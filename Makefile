@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: demo test lint pytest install
+.PHONY: demo example test lint pytest install
 
 demo: install
 	$(BIN)/mmpred run --dataset simulated --name demo
 	$(BIN)/mmpred simulate walk runs/demo/walk.parquet --seconds 15 --seed 1
 	$(BIN)/mmpred predict runs/demo/data/model runs/demo/walk.parquet \
 		-o runs/demo/walk.forecasts.parquet --animate runs/demo/room.html
+
+# The bundled capture, and the README's picture of it.
+example: install
+	$(BIN)/mmpred simulate walk mmpred_radar/captures/example.parquet --seconds 15 --seed 1
+	$(BIN)/mmpred predict general example --animate docs/forecast.gif
 
 # Side by side, since the tests leave a core idle while they train their first model.
 test: install

@@ -7,7 +7,13 @@ stages:
     meta: {graph: 2}
     params:
       - params.yaml:
-    outs: [data/manifest.json, data/initial, data/supplied.parquet, data/plans, data/motion.json]
+    outs:
+      - data/manifest.json
+      - data/initial
+      - data/supplied.parquet
+      - data/plans
+      - data/motion.json
+      - data/unlabelled.json
 
   ingest:
     cmd: python -m tasks.ingest
@@ -27,7 +33,13 @@ stages:
 
   window:
     cmd: python -m tasks.window
-    deps: [data/plans/window.json, data/ingested, data/initial, data/supplied.parquet, data/library]
+    deps:
+      - data/plans/window.json
+      - data/ingested
+      - data/initial
+      - data/supplied.parquet
+      - data/library
+      - data/unlabelled.json
     outs: [data/windows]
 
   train_pose:

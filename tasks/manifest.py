@@ -12,6 +12,7 @@ from mmpred_models.model import Model
 from mmpred_models.saving.folder import find_model
 from mmpred_models.saving.storage import write_network
 from mmpred_models.settings.annotations import Settings
+from tasks.data import unlabelled
 from tasks.data.recordings import manifest_of, open_dataset
 from tasks.data.supplied import read_supplied
 from tasks.pretraining.settings import MOTION
@@ -69,6 +70,7 @@ def manifest(stage: Stage) -> None:
     if params["pretraining"]:
         motion = manifest_of(MOTION, *open_dataset(MOTION, params["datasets"][MOTION]))
     stage.output(4).write_text(json.dumps(motion, indent=0))
+    stage.output(5).write_text(json.dumps(unlabelled.listing() if params["unlabelled"] else {}))
     source = params["init_from"]
     model = source and model_to_fine_tune(find_model(source, project_of(Path())), wanted)
     write_network(stage.output(1), model.description if model else None, model or None)

@@ -16,6 +16,7 @@ from mmpred_models.clouds.windowing import pad
 from mmpred_models.errors import InputError
 from mmpred_models.spec import DataSpec
 from mmpred_radar.arrays import Array
+from tasks.data import unlabelled
 from tasks.data.frames import Frame, FrameTable, write_frames
 from tasks.data.recordings import SPLITS
 from tasks.data.seen import FINE_TUNED, check_unseen, seen_by, seen_in
@@ -130,6 +131,17 @@ def write_summary(folder: Path, counts: dict[str, int], dropped: int, held: int 
     (folder / "summary.json").write_text(json.dumps(summary, indent=1))
 
 
+def with_unlabelled(stage: Stage, captures: dict[str, str], spec: DataSpec) -> DataSpec:
+    if not spec.sensor.any_radar:
+        raise InputError(
+            "only a model of many radars can learn from unlabelled captures. Use the preset "
+            "general, or init_from: general."
+        )
+    np.save(stage.output() / unlabelled.STORED, windows := unlabelled.windows_in(captures, spec))
+    stage.log(f"Unlabelled: {len(windows):,} windows of {len(captures):,} captures")
+    return spec.with_source(marks=[*spec.marks, unlabelled.MARK])
+
+
 def window(stage: Stage) -> None:
     sliding = WindowSettings(**stage.settings["windows"])
     clouds, left_out = stage.settings["clouds"], stage.settings["left_out"]
@@ -172,6 +184,8 @@ def window(stage: Stage) -> None:
     if initial:
         check_unseen(seen_by(initial), "the model in init_from", spec.dataset, left_out, actions)
         spec = fine_tuning(spec, initial)
+    if captures := json.loads(Path("data/unlabelled.json").read_bytes()):
+        spec = with_unlabelled(stage, captures, spec)
     write_summary(out, counts, dropped, held if len(supplied) else None)
     if len(supplied):
         stage.log(f"Supplied poses: {held:,} were missing, and held from before")

@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from bvh_files import CMU_UNIT_M, bvh_text
@@ -14,6 +15,7 @@ from mmpred_models import Forecaster
 from mmpred_models.body.poses import turned
 from mmpred_models.errors import InputError
 from mmpred_models.saving.storage import read_tensors
+from mmpred_radar.captures.example import EXAMPLE
 from tasks.pretraining import steps
 from tasks.settings.stage_plans import stage_settings
 from tasks.settings.validation import validate
@@ -119,6 +121,26 @@ def test_interrupted_pretraining_goes_on_from_its_last_step(pretrained, tmp_path
         for each in (project, pretrained)
     )
     torch.testing.assert_close(again, whole)
+
+
+def test_unlabelled_captures_teach_the_regressor(pretrained, tmp_path):
+    project = Project(tmp_path / "project").create()
+    (captures := project.path / "data/raw/unlabelled").mkdir()
+    shutil.copy(EXAMPLE, captures)
+    project.set(init_from=str(pretrained.path / "data/model"), history="coarse")
+    losses = []
+    for unlabelled in (None, {"share": 0.5}):
+        project.set(unlabelled=unlabelled)
+        project.stages("ingest", "window", "train_pose")
+        marks = project.json("data/windows/spec.json")["source"]["marks"]
+        assert ("with unlabelled captures" in marks) == bool(unlabelled)
+        losses.append(pd.read_csv(project.path / "data/pose/curve.csv")["loss"].iloc[-1])
+    assert losses[0] != losses[1]
+    assert len(np.load(project.path / "data/windows/unlabelled.npy")) > 50
+
+    (captures / "notes.txt").write_text("not a capture")
+    with pytest.raises(InputError, match=r"notes\.txt"):
+        project.stages("manifest", "window")
 
 
 def shared(**overrides):

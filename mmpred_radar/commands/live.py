@@ -19,8 +19,9 @@ from mmpred_radar.captures.capture import Hints, RadarFrame
 from mmpred_radar.captures.devices import is_port
 from mmpred_radar.captures.fitness import shows_movement
 from mmpred_radar.commands.watch import CROWDED, UNFAMILIAR, Watch
+from mmpred_radar.rooms.following import Moment
 from mmpred_radar.rooms.person import Person
-from mmpred_radar.rooms.room import Moment, Room
+from mmpred_radar.rooms.room import Room
 from mmpred_radar.views.view import View
 
 WRITTEN_FIELDS = ("weights", "history", "futures", "radius", "position", "path", "path_radius")

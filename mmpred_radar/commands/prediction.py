@@ -14,8 +14,9 @@ from mmpred_radar.commands.files import check_output, replacing
 from mmpred_radar.commands.forecast_table import Sighted, forecast_rows, table_writer
 from mmpred_radar.commands.threads import one_ahead
 from mmpred_radar.commands.watch import CROWDED, UNFAMILIAR, Watch
+from mmpred_radar.rooms.following import Moment
 from mmpred_radar.rooms.person import Person
-from mmpred_radar.rooms.room import Moment, Room
+from mmpred_radar.rooms.room import Room
 from mmpred_radar.views.animation import SUFFIXES, Animation
 
 BATCH_FUTURES = 640

@@ -2,67 +2,28 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmpred_models.arguments import frame_number, one_frame
 from mmpred_models.body.skeleton import HUMAN36M
-from mmpred_models.clouds.windowing import LONGEST_GAP_S, Retimer
 from mmpred_models.errors import InputError
 from mmpred_models.forecast import Forecast
 from mmpred_models.forecaster import Forecaster
 from mmpred_models.places.straight import Course, continued
 from mmpred_radar.arrays import Array
-from mmpred_radar.captures.fitness import level
 from mmpred_radar.captures.radar import Radar
 from mmpred_radar.rooms.crops import Crops
-from mmpred_radar.rooms.floor import Floor
+from mmpred_radar.rooms.following import Follower, Moment, Tracked
 from mmpred_radar.rooms.paths import along
 from mmpred_radar.rooms.person import Person
 from mmpred_radar.rooms.strides import in_stride
 from mmpred_radar.rooms.zones import Zone
-from mmpred_radar.tracking.routes import Route, Routes
-from mmpred_radar.tracking.track import State
-from mmpred_radar.tracking.tracker import Tracker
-from mmpred_radar.tracking.windows import Windows
 
 MOST_ZONES = 100
 
 
-class Tracked(NamedTuple):
-    """One person at one moment, before their forecast is made."""
-
-    id: int
-    state: State
-    place: Array
-    """(3,): the middle of their points."""
-    velocity: Array
-    travelling: bool
-    clouds: list[Array] | None
-    """Their window, once there is one."""
-    route: Route | None
-    """If they are walking."""
-    floor_m: float
-    lift_m: float
-    """As `Floor` had them at that moment."""
-
-
-class Moment(NamedTuple):
-    """One of the model's frames."""
-
-    segment: int
-    frame: int
-    cloud: Array
-    """All of its points, levelled."""
-    people: list[Tracked]
-    unfollowed: int
-    ready: bool
-    """Whether a whole window's frames have come since the last break."""
-
-
-class Room:
+class Room(Follower):
     """Follows everyone in view of one radar, which must stand still."""
 
     def __init__(
@@ -77,8 +38,13 @@ class Room:
     ) -> None:
         if not isinstance(radar, Radar):
             raise InputError(f"radar must be a Radar, such as capture.radar, not {radar!r}")
-        self.forecaster, self.radar, self.zones = forecaster.require_radar(), radar, list(zones)
-        self.samples, self.seed, self.spec = samples, seed, forecaster.spec
+        super().__init__(forecaster.require_radar().spec, radar, learn_routes)
+        self.forecaster, self.zones, self.samples, self.seed = (
+            forecaster,
+            list(zones),
+            samples,
+            seed,
+        )
         if radar.simulated:
             source = replace(self.spec.source, marks=[*self.spec.marks, "on a simulated capture"])
             self.spec = replace(self.spec, source=source)
@@ -86,20 +52,10 @@ class Room:
         check_zones(self.zones)
         self.people: list[Person] = []
         """As of the last `push`."""
-        period_s, has_doppler = self.spec.period_s, radar.has_doppler
-        self._retimer = Retimer(radar.period_s, period_s)
-        self._tracker = Tracker(period_s, radar.height_m, has_doppler)
-        self._windows = Windows(self.spec.radar_frames, period_s, self.spec.points)
-        self._routes = Routes(period_s, self.spec.history, self.spec.future, learn_routes)
-        self._floor, self._crops = Floor(radar, self.spec.sensor), Crops(forecaster)
+        self._crops = Crops(forecaster)
         self._infers_steps = self.spec.sensor.any_radar and self.spec.skeleton == HUMAN36M
         self._last_moving: dict[int, tuple[Forecast, Array]] = {}
         """Each person's last forecast while they moved, and their track's place then."""
-
-    @property
-    def unfollowed(self) -> int:
-        """How many more people are in view than the limit allows."""
-        return self._tracker.unfollowed
 
     def push(self, points: ArrayLike, frame: int | None = None) -> list[Person]:
         """Take a frame (points, 5) as the radar gives it, and say who is there.
@@ -110,49 +66,6 @@ class Room:
         if moment := self.track(points, frame):
             [self.people] = self.forecast([moment])
         return list(self.people)
-
-    def interrupt(self) -> None:
-        """Frames were lost, and the counter may not show it."""
-        self._retimer.last = None
-
-    def track(self, points: ArrayLike, frame: int | None = None) -> Moment | None:
-        """The cheap half of `push`, which no frame may skip. None between the model's frames."""
-        cloud, frame = level(one_frame(points), self.radar), frame_number(frame)
-        retimer, tracker = self._retimer, self._tracker
-        last, segment = retimer.last, retimer.segment
-        ticks = list(retimer.push(cloud, frame))
-        if retimer.segment != segment and segment >= 0:
-            missed = retimer.first - last if last is not None else 0
-            tracker.wait(max(LONGEST_GAP_S, min(missed, 10**9) * self.radar.period_s))
-            self._windows.frames.clear()
-            self._routes.interrupt()
-        for tick in ticks:
-            furniture = tracker.step(tick.points)
-            self._windows.push(tick.points[~furniture], tracker.people, tracker.candidates)
-            routes = self._routes.step(tracker.people)
-        if not ticks:
-            return None
-        moving = [track for track in tracker.people if track.state == "moving"]
-        self._floor.learn(
-            [track.motion.height_m for track in moving if track.id in routes],
-            [track.motion.height_m for track in moving if track.id not in routes],
-        )
-        ready = self._windows.full
-        people = [
-            Tracked(
-                track.id,
-                track.state,
-                np.array([*track.motion.place, track.motion.height_m]),
-                track.motion.velocity * (track.state != "still"),
-                track.travelling,
-                self._windows.of(track.id) if ready else None,
-                routes.get(track.id),
-                self._floor.z_m,
-                self._floor.lift_m,
-            )
-            for track in tracker.people
-        ]
-        return Moment(*ticks[-1], people, tracker.unfollowed, ready)
 
     def forecast(self, moments: Sequence[Moment]) -> list[list[Person]]:
         """The costly half, for moments in their order. Some may be left out, to catch up."""

@@ -3,8 +3,9 @@
 from pathlib import Path
 from statistics import median
 
+from mmpred_radar.rooms.following import Moment
 from mmpred_radar.rooms.person import Person
-from mmpred_radar.rooms.room import Moment, Room
+from mmpred_radar.rooms.room import Room
 from mmpred_radar.views.gif import write_gif
 from mmpred_radar.views.pages import render
 from mmpred_radar.views.scenes import Scene, Scenes, zone_boxes

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from mmpred_models.forecast import Forecast
 from mmpred_radar.motion.bodies import ANKLE_HEIGHT_M
 from mmpred_radar.rooms.floor import USUAL_RADAR_HEIGHT_M
+from mmpred_radar.rooms.following import Moment
 from mmpred_radar.rooms.person import Person
-from mmpred_radar.rooms.room import Moment, Room
+from mmpred_radar.rooms.room import Room
 from mmpred_radar.rooms.zones import Zone
 
 Scene = dict[str, Any]

@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from mmpred_models.spec import DataSpec
+from mmpred_radar.rooms.following import Moment
 from mmpred_radar.rooms.person import Person
-from mmpred_radar.rooms.room import Moment, Room
+from mmpred_radar.rooms.room import Room
 from mmpred_radar.rooms.zones import Zone
 from mmpred_radar.views.pages import render
 from mmpred_radar.views.ports import HOST, listen

@@ -14,6 +14,7 @@ from mmpred_models.trust.finish import Finish
 from mmpred_radar.motion.repertoire import Mixture
 from tasks.data.recordings import READERS
 from tasks.data.sliding import CloudSettings, WindowSettings
+from tasks.data.unlabelled import Unlabelled
 from tasks.encode import EncodeSettings
 from tasks.pretraining.settings import LibrarySettings, WindowCount
 from tasks.scoring.damage import Damage
@@ -112,6 +113,7 @@ def whole_schema() -> Schema:
         "parallel": Setting(keywords(Parallel)),
         "datasets": Setting({name: _dataset(reader) for name, reader in readers.items()}),
         "pretraining": _pretraining(),
+        "unlabelled": Setting(keywords(Unlabelled), None),
         "augment": Setting(keywords(Augment)),
         "pose": Setting(_part(PoseRegressor)),
         "refine": Setting(_part(BaseRefiner) | {"network": refiner}),

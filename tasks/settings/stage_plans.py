@@ -59,7 +59,7 @@ def stage_settings(params: Settings) -> dict[str, Settings]:
         "simulate": {},
         "pretrain": {},
         "window": pick(dataset, "windows", "clouds") | left_out | {"pretrains": bool(pretraining)},
-        "train_pose": training("pose"),
+        "train_pose": training("pose") and training("pose") | pick(params, "unlabelled"),
         "train_refine": training("refine"),
         "train_fdm": training("fdm"),
         "encode": encoding if blocks["pose"] else {},
@@ -97,7 +97,10 @@ def _pretraining(pretraining: Settings, shares: dict[str, Settings]) -> Settings
     steps = {"encode": shares["encode"] | own | {"encode": pretraining["encode"]}}
     for part in PARTS:
         share = shares[stage := f"train_{part}"]
-        steps[stage] = share and share | own | pretraining[part] | {"parallel": {}}
+        steps[stage] = share and share | own | pretraining[part] | {
+            "parallel": {},
+            "unlabelled": None,
+        }
     return steps
 
 

@@ -41,6 +41,8 @@ class Lesson(Generic[Network]):
     error_name: str
     errors_without: Callable[[Tensor], Tensor] | None = None
     """Likewise without the network, if it is optional. It is kept only where it lowers them."""
+    begin: Callable[[Network, Network], None] | None = None
+    """Is given the network as it starts, and the one that will hold its moving average."""
 
 
 def seed_of(*keys: object) -> int:
@@ -58,6 +60,8 @@ class Trainer(Generic[Network]):
     ) -> None:
         self.stage, self.lesson, self.recipe, self.device = stage, lesson, recipe, windows.device
         self.state = TrainingState(lesson.network, recipe, self.device)
+        if lesson.begin:
+            lesson.begin(lesson.network, self.state.average)  # type: ignore[arg-type]
         self.mixed = recipe.bfloat16 and fastest_dtype(self.device) == torch.bfloat16
         self.windows = windows
         self.validation = windows.choosing(recipe.validation_windows)

@@ -3,6 +3,7 @@ description: >
   through the simulator, then adapts to the dataset. On MARS it makes the model named general.
 set:
   pretraining.seed: 0
+  unlabelled.anchor: 0.7
   history: coarse
   pose.network.encoder: &encoder {name: pointnet, waves: 64, pooled: 128, width: 128}
   pose.network.transformer: &transformer {layers: 3, head_width: 32, hidden: 256}
