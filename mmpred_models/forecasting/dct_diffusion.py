@@ -24,8 +24,9 @@ class MotionDiffusion(BaseForecaster):
     """A subclass supplies the backbone, as `predict`.
 
     Samples are (batch, samples, rows, joints - 1, 3). With `normalise`, a sample is the departure
-    from holding the `origin`, with each DCT row at unit spread. Otherwise it is the DCT itself, in
-    metres, as in the papers.
+    from an `origin`, with each DCT row at unit spread. That is the history and then its last pose,
+    or with `still` the last pose throughout, which leaves the history in the sample for inpainting.
+    Without `normalise` a sample is the DCT itself, in metres, as in the papers.
     """
 
     reads_fdm = True
@@ -38,7 +39,7 @@ class MotionDiffusion(BaseForecaster):
         *,
         objective: Literal["noise", "velocity"] = "velocity",
         normalise: bool = True,
-        origin: Literal["last_pose", "mean_pose"] = "last_pose",
+        origin: Literal["last_pose", "still"] = "last_pose",
         condition_dropout: Dropout = 0.0,
     ) -> None:
         super().__init__(spec)
@@ -75,16 +76,16 @@ class MotionDiffusion(BaseForecaster):
     def _held(self, evidence: Evidence) -> Tensor:
         return self.dct.padded(without_pelvis(evidence.steady))[:, None]
 
-    def _origin(self, held: Tensor) -> Tensor:
-        if self.origin == "mean_pose":
-            return self.dct.padded(self.mean_pose[None])
-        return held if self.origin == "last_pose" else held.new_zeros(())
+    def _origin(self, evidence: Evidence) -> Tensor:
+        if self.origin == "still":
+            return self.dct.padded(without_pelvis(evidence.steady[:, -1:]))[:, None]
+        return self._held(evidence) if self.origin else evidence.history.new_zeros(())
 
     def _to_sample(self, motion: Tensor, origin: Tensor) -> Tensor:
         return (self.dct(without_pelvis(motion)) - origin) / self.row_scale
 
     def _clean(self, example: Example) -> Tensor:
-        return self._to_sample(example.motion[:, None], self._origin(self._held(example.evidence)))
+        return self._to_sample(example.motion[:, None], self._origin(example.evidence))
 
     def _at_level(
         self, noisy: Tensor, level: Tensor | int, condition: Tensor, late: Tensor | None = None
@@ -121,7 +122,7 @@ class MotionDiffusion(BaseForecaster):
         return self.plan
 
     def decoder(self, evidence: Evidence) -> Denoising:
-        origin = self._origin(held := self._held(evidence))
+        origin, held = self._origin(evidence), self._held(evidence)
 
         def to_sample(futures: Tensor) -> Tensor:
             past = evidence.steady[:, None].expand(-1, futures.shape[1], -1, -1, -1)

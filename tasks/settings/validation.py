@@ -61,7 +61,7 @@ def _conflicts(params: Settings, dataset: str) -> Iterator[Problem]:
             [("forecasters", params["forecaster"])],
             "unconditioned samples would never see the history, since its departure from the last "
             "pose is all that is inpainted. Set the forecaster's network.diffusion.origin to "
-            "mean_pose.",
+            "still.",
         )
     if not radar and any(params["evaluation"]["damage"].values()):
         keys = [*keys, ("evaluation", "damage")]
