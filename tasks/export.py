@@ -45,7 +45,8 @@ def calibrate(
         taught = examples.plain(windows.taught(TRAINING_STANCES // 2)).evidence.history
         known = torch.cat([history, taught[1::HELD_OUT_EVERY]])
         fit_novelty(novelty := model.repertoire, taught[::2], known)
-    model.familiar = fit_familiar(novelty, known, places.speeds() if places else None)
+    speeds = places.speeds() if places else None
+    model.familiar = fit_familiar(novelty, known, speeds, walks=bool(windows.drawn))
     model.description["familiar"] = asdict(model.familiar)
     futures = Futures(torch.cat(poses), odds, copies[0])
     fit_finish(model.finish, futures, history, held_out.future)

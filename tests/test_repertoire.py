@@ -24,7 +24,7 @@ from mmpred_radar.motion.walking import strides_in, walked
 from mmpred_radar.simulator.body import ANKLES, Body
 from mmpred_radar.simulator.fitted import all_fits
 from mmpred_radar.simulator.movements import Person
-from tasks.pretraining.convention import relabelled
+from tasks.pretraining.convention import Convention
 
 PERIOD_S = 1 / 30
 SEEDS = st.integers(0, 10**6)
@@ -114,7 +114,7 @@ def test_the_library_takes_on_a_datasets_joints():
     theirs[:, [*thighs, *ANKLES]] -= (
         0.2 * torch.tensor(bones_of(ours.numpy()))[:, [each - 1 for each in thighs * 2]]
     )
-    converted = relabelled(ours, theirs)
+    converted = Convention(ours, theirs)(ours)
     assert (converted - theirs).norm(dim=-1).max() < 0.01 < (ours - theirs).norm(dim=-1).max()
     torch.testing.assert_close(
         *(bone_lengths(each, HUMAN36M) for each in (converted, theirs)), atol=0.005, rtol=0

@@ -36,12 +36,16 @@ def _measured(poses: Tensor) -> tuple[Tensor, Tensor]:
     return bones.norm(dim=-1).mean(0), F.normalize(standing.median(0).values, dim=-1)
 
 
-def relabelled(poses: Tensor, like: Tensor) -> Tensor:
-    """Both are (poses, joints, 3), from the pelvis."""
-    (our_lengths, ours), (their_lengths, theirs) = _measured(poses), _measured(like)
-    scale = (their_lengths / our_lengths)[:, None]
-    offsets = their_lengths[:, None] * (theirs - ours)
-    offsets[ARMS] = 0  # People who stand hold their arms in any way.
-    return from_bones(
-        scale * bone_vectors(poses, HUMAN36M) + offsets @ _trunk_axes(poses), HUMAN36M
-    )
+class Convention:
+    """Takes poses like `ours` to where `theirs` would be. All are from the pelvis."""
+
+    def __init__(self, ours: Tensor, theirs: Tensor) -> None:
+        (our_lengths, our_ways), (their_lengths, their_ways) = _measured(ours), _measured(theirs)
+        self.scale = (their_lengths / our_lengths)[:, None]
+        self.offsets = their_lengths[:, None] * (their_ways - our_ways)
+        self.offsets[ARMS] = 0  # People who stand hold their arms in any way.
+
+    def __call__(self, poses: Tensor) -> Tensor:
+        flat = poses.flatten(0, -3)
+        bones = self.scale * bone_vectors(flat, HUMAN36M) + self.offsets @ _trunk_axes(flat)
+        return from_bones(bones, HUMAN36M).view_as(poses)

@@ -38,12 +38,19 @@ def fit_novelty(novelty: Novelty, training: Tensor, held_out: Tensor) -> None:
     novelty.familiar /= usual
 
 
-def fit_familiar(novelty: Novelty, held_out: Tensor, speeds: Tensor | None) -> Familiar:
-    """From held-out histories, and the speeds of training windows if they have clouds."""
+def fit_familiar(
+    novelty: Novelty, held_out: Tensor, speeds: Tensor | None, walks: bool = False
+) -> Familiar:
+    """From held-out histories, and the speeds of training windows if they have clouds.
+
+    A model that `walks` has seen its fastest windows' like, so few of them are too fast.
+    """
     distance = max(1.0, float(novelty.distance(held_out).quantile(1 - TOO_FAR_SHARE)))
     if speeds is None:
         return Familiar(distance=distance)
-    fastest = max(ALWAYS_FAMILIAR_M_S, float(speeds.quantile(1 - TOO_FAST_SHARE)))
+    fastest = max(
+        ALWAYS_FAMILIAR_M_S, float(speeds.quantile(1 - TOO_FAST_SHARE / (10 if walks else 1)))
+    )
     return Familiar(distance=distance, speed_m_s=fastest)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from mmpred_radar.arrays import Array
-from tasks.pretraining.convention import relabelled
+from tasks.pretraining.convention import Convention
 from tasks.runtime.stage import DATA, Stage
 from tasks.training.hardware import pick_device
 from tasks.training.windows import LIBRARY, LIBRARY_SPLIT, WINDOWS, Windows
@@ -24,7 +24,8 @@ class MixedWindows(Windows):
         assert self.pelvises is not None
         assert simulated.pelvises is not None
         self.lift_m = self.spec.source.home[2] - simulated.spec.source.home[2]
-        poses = relabelled(simulated.poses, self.poses[self.starts[self.split("train")]])
+        self.convention = Convention(simulated.poses, self.poses[self.starts[self.split("train")]])
+        poses = self.convention(simulated.poses)
         pelvises = simulated.pelvises.clone()
         # The feet stay on the floor.
         pelvises[:, 2] += self.lift_m + simulated.poses[..., 2].amin(1) - poses[..., 2].amin(1)

@@ -4,8 +4,6 @@ Its answers for a clean window and its mirror image, averaged, are better than i
 disturbed one. So that is something to learn from.
 """
 
-import copy
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,9 +11,11 @@ from torch import Tensor
 from mmpred_models.clouds.sightline import sighted
 from mmpred_models.tpr.pose import PoseRegressor
 from tasks.data.unlabelled import STORED, Unlabelled
+from tasks.training.mixed import MixedWindows
 from tasks.training.windows import Windows
 
 MIRROR = (-1.0, 1.0, 1.0, 1.0, 1.0)
+BATCH = 64
 
 
 def _both_ways(pose: PoseRegressor, clouds: Tensor) -> Tensor:
@@ -26,17 +26,24 @@ def _both_ways(pose: PoseRegressor, clouds: Tensor) -> Tensor:
 
 class SelfTeaching:
     def __init__(self, windows: Windows, settings: Unlabelled) -> None:
-        self.sensor, self.settings = windows.spec.sensor, settings
-        self.clouds = torch.from_numpy(np.load(windows.folder / STORED)).to(windows.device)
+        self.windows, self.settings = windows, settings
+        stored = torch.from_numpy(np.load(windows.folder / STORED)).to(windows.device)
+        self.clouds, _ = sighted(stored, windows.spec.sensor)
 
+    @torch.no_grad()
     def begin(self, start: PoseRegressor, average: PoseRegressor) -> None:
-        self.start, self.average = copy.deepcopy(start).eval(), average
+        self.average = average
+        self.first = torch.cat(
+            [_both_ways(start.eval(), each) for each in self.clouds.split(BATCH)]
+        )
+        if isinstance(self.windows, MixedWindows):  # A pretrained network has the library's joints.
+            self.first = self.windows.convention(self.first)
 
     @torch.no_grad()
     def draw(self, batch: int) -> tuple[Tensor, Tensor]:
         """Clouds and histories, to join a batch of that size."""
-        count, anchor = max(1, round(self.settings.share * batch)), self.settings.anchor
-        clouds, _ = sighted(self.clouds[torch.randint(len(self.clouds), (count,))], self.sensor)
-        teachers = (anchor, self.start), (1 - anchor, self.average)
-        labels = [share * _both_ways(each, clouds) for share, each in teachers if share]
-        return clouds, torch.stack(labels).sum(0)
+        rows = torch.randint(len(self.clouds), (max(1, round(self.settings.share * batch)),))
+        labels, anchor = self.first[rows], self.settings.anchor
+        if anchor < 1:
+            labels = _both_ways(self.average, self.clouds[rows]).lerp(labels, anchor)
+        return self.clouds[rows], labels

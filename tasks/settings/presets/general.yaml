@@ -3,7 +3,7 @@ description: >
   through the simulator, then adapts to the dataset. On MARS it makes the model named general.
 set:
   pretraining.seed: 0
-  unlabelled.anchor: 0.7
+  unlabelled.anchor: 1.0
   history: coarse
   pose.network.encoder: &encoder {name: pointnet, waves: 64, pooled: 128, width: 128}
   pose.network.transformer: &transformer {layers: 3, head_width: 32, hidden: 256}
@@ -20,7 +20,7 @@ set:
   encode: {views: 6, bfloat16: true}
   forecasters.*.training.epochs: 1
   forecasters.*.training.lr: 0.001
-  samplers.*.training.epochs: 8
+  samplers.*.training.epochs: 14
   samplers.*.training.lr: 0.004
   # Its futures already spread where it is unsure, so a stranger needs less widening.
   finish.novelty.power: 1.0
