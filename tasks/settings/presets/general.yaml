@@ -23,6 +23,6 @@ set:
   samplers.*.training.epochs: 14
   samplers.*.training.lr: 0.004
   # Its futures already spread where it is unsure, so a stranger needs less widening.
-  finish.novelty.power: 1.0
-  finish.novelty.widest: 2.5
+  finish.novelty.power: 2.5
+  finish.novelty.widest: 3.0
   finish.scatter: 0.0
