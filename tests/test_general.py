@@ -48,7 +48,12 @@ def test_a_walker_faces_their_way_from_one_window_alone(general):
 
 @pytest.mark.parametrize(
     ("movement", "moved", "least_m"),
-    [("squat", "pelvis", 0.1), ("sit", "pelvis", 0.15), ("fall", "head", 0.6), ("raise_arms", "left_wrist", 0.4)],
+    [
+        ("squat", "pelvis", 0.1),
+        ("sit", "pelvis", 0.15),
+        ("fall", "head", 0.6),
+        ("raise_arms", "left_wrist", 0.4),
+    ],
 )
 def test_a_joint_goes_down_and_up_with_the_true_one(general, movement, moved, least_m):
     found, true = (poses[:, joint(moved), 2] for poses in read(general, movement))

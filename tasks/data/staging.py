@@ -23,7 +23,7 @@ Stretch = tuple[int, list[Array], Array]
 
 
 @dataclass(frozen=True)
-class Floor:
+class Area:
     """Where people are put, and how."""
 
     nearest_m: float = 1.2
@@ -63,7 +63,7 @@ def observed(
     period_s: float,
     radar: Radar,
     room: Surroundings,
-    floor: Floor,
+    area: Area,
     rng: np.random.Generator,
 ) -> Iterator[Stretch]:
     """Each stretch in view, with frames `period_s` apart, in a room somewhat like `room`.
@@ -71,13 +71,13 @@ def observed(
     They are as a level radar at the usual height would have them, like any capture in training.
     """
     radar_period_s = min(radar.period_s, period_s)
-    poses = floor.somewhere(resampled(clip, radar_period_s).poses, radar, rng)
+    poses = area.somewhere(resampled(clip, radar_period_s).poses, radar, rng)
     clouds = radar.observe(poses, radar_period_s, rng, room.varied(poses, -radar.height_m, rng))
     retimer, rise = Retimer(radar_period_s, period_s), radar.height_m - RADAR_HEIGHT_M
     # The first pose only gives the second its speed.
     ticks = [tick for i in range(1, len(clouds)) for tick in retimer.push(clouds[i], i)]
     poses = poses[[tick.frame for tick in ticks]] + (0, 0, rise)
-    seen = floor.in_view(poses)
+    seen = area.in_view(poses)
     for part in (part for part in runs(seen) if seen[part.start]):
         raised = [tick.points + np.array([0, 0, rise, 0, 0]) for tick in ticks[part]]
         yield 1 + part.start, raised, poses[part]
@@ -93,5 +93,5 @@ def staged(
             Clip(clip.poses[frames], clip.period_s),
         )
         start = round(frames[0] * clip.period_s / period_s)
-        for first, clouds, poses in observed(scene, period_s, radar, Surroundings(), Floor(), rng):
+        for first, clouds, poses in observed(scene, period_s, radar, Surroundings(), Area(), rng):
             yield start + first, clouds, poses

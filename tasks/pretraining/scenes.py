@@ -10,11 +10,11 @@ from mmpred_radar.motion.repertoire import Repertoire
 from mmpred_radar.simulator.fitted import Fit
 from mmpred_radar.simulator.radar import Radar
 from mmpred_radar.tracking.windows import SURROUNDINGS_M
-from tasks.data.staging import Floor, observed
+from tasks.data.staging import Area, observed
 
-NEAR_THE_FITTED = Floor(1.6, 2.4, 12.0, margin_m=0.6, facing_chance=0.85)
+NEAR_THE_FITTED = Area(1.6, 2.4, 12.0, margin_m=0.6, facing_chance=0.85)
 """It sees only 3.35 m."""
-NEAR, FAR = Floor(1.3, 2.8, 30.0, 0.5, 0.65), Floor(1.5, 5.0, 35.0, 0.6, 0.3)
+NEAR, FAR = Area(1.3, 2.8, 30.0, 0.5, 0.65), Area(1.5, 5.0, 35.0, 0.6, 0.3)
 NEAR_CHANCE, WALKING_NEAR_CHANCE, WALKING_FITTED_CHANCE = 0.65, 0.3, 0.08
 HEIGHT_ERROR_M, HEIGHT_ERROR_CHANCE = 0.2, 0.6
 """Few users measure their radar's height, so it is estimated."""
@@ -46,16 +46,14 @@ class Scenes:
         if rng.random() < (
             min(WALKING_FITTED_CHANCE, self.fitted_share) if walking else self.fitted_share
         ):
-            radar, floor = self._fitted(rng), NEAR_THE_FITTED
+            radar, area = self._fitted(rng), NEAR_THE_FITTED
         else:
             radar = self.fit.radar.varied(rng)
-            floor = (
-                NEAR if rng.random() < (WALKING_NEAR_CHANCE if walking else NEAR_CHANCE) else FAR
-            )
+            area = NEAR if rng.random() < (WALKING_NEAR_CHANCE if walking else NEAR_CHANCE) else FAR
             misjudged_m = rng.normal(0, HEIGHT_ERROR_M) * (rng.random() < HEIGHT_ERROR_CHANCE)
-        floor = replace(floor, facing_chance=0) if walking else floor
+        area = replace(area, facing_chance=0) if walking else area
         lift = np.array([0, 0, misjudged_m, 0, 0])
-        for _, clouds, poses in observed(clip, self.period_s, radar, self.fit.room, floor, rng):
+        for _, clouds, poses in observed(clip, self.period_s, radar, self.fit.room, area, rng):
             # As a room gives each person the points around their track.
             own = [
                 cloud[np.abs(cloud[:, :2] - pelvis[:2]).max(1) <= SURROUNDINGS_M] + lift
