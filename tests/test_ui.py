@@ -55,7 +55,15 @@ def prefect_states(project, table):
 def check_a_run_from_the_form(project, page, ui, deployments, mlflow):
     presets = ["steps.yaml", "more-steps.yaml"]
     flow_run = launch(page, deployments, "run", "from the form", more_presets=presets)
-    expect(page.get_by_role("log")).to_contain_text("simulated, test: ADE")
+    log = page.get_by_role("log")
+
+    def last_lines():
+        """Only the lines in view are on the page."""
+        page.wait_for_timeout(500)
+        log.evaluate("log => log.scrollTo(0, log.scrollHeight)")
+        return log.inner_text()
+
+    wait_for(lambda: "simulated, test: ADE" in last_lines())
     page.goto("about:blank")  # The run's live graph would take a core from it.
     wait_for(lambda: "Report: runs/from-the-form" in ui.output())
 

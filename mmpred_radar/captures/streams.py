@@ -8,11 +8,11 @@ from typing import IO
 CHUNK_BYTES = 2**23
 
 
-def chunks_of(file: IO[bytes], size: int = CHUNK_BYTES) -> Iterator[bytes]:
-    return iter(partial(file.read, size), b"")
+def chunks_of(file: IO[bytes], size: int | None = None) -> Iterator[bytes]:
+    return iter(partial(file.read, size or CHUNK_BYTES), b"")
 
 
-def chunks_in(paths: Iterable[Path], size: int = CHUNK_BYTES) -> Iterator[bytes]:
+def chunks_in(paths: Iterable[Path], size: int | None = None) -> Iterator[bytes]:
     for path in paths:
         with path.open("rb") as file:
             yield from chunks_of(file, size)
