@@ -6,6 +6,7 @@ from tasks.runtime.stage import Stage, run_stage
 def pretrain(stage: Stage) -> None:
     stage.output().mkdir()
     if not stage.settings:
+        (stage.output() / "unused").write_text("null")  # DVC warns of an empty folder.
         stage.output(1).write_text('{"seconds": 0, "steps": 0}')
         stage.log("Not used by this variant")
         return
