@@ -60,12 +60,11 @@ def usual_centre(shards: FrameTable, starts: pd.Series, spec: DataSpec) -> list[
 
 def reading_as(spec: DataSpec, learnt: DataSpec) -> DataSpec:
     """Networks that learnt from any radar go on reading clouds as they did there."""
-    heights = learnt.radar_height_m, spec.radar_height_m or learnt.radar_height_m
+    ours, theirs = spec.radar_height_m, learnt.radar_height_m
     x, y, z = learnt.source.home
-    sensor = replace(learnt.sensor, height_m=heights[1])
-    return replace(spec, sensor=sensor).with_source(
-        home=[x, y, z + (heights[0] or 0) - (heights[1] or 0)]
-    )
+    lower_m = 0.0 if ours is None or theirs is None else ours - theirs
+    sensor = replace(learnt.sensor, height_m=ours)
+    return replace(spec, sensor=sensor).with_source(home=[x, y, z - lower_m])
 
 
 def adapting(spec: DataSpec, library: DataSpec) -> DataSpec:
