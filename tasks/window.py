@@ -92,7 +92,8 @@ def counted(
 ) -> dict[str, int]:
     """The windows in each split. None of them may be empty."""
     counts: dict[str, int] = {split: int((windows["split"] == split).sum()) for split in SPLITS}
-    for new_test in filter(set(segments["split"]).__contains__, (f"{new}test" for new in NEW[1:])):
+    present = set(segments["split"])
+    for new_test in (f"{new}test" for new in NEW[1:] if f"{new}test" in present):
         counts[new_test] = int((windows["split"] == new_test).sum())
         counts = {split: count for split, count in counts.items() if count or split != "test"}
     for split in (split for split, count in counts.items() if not count):

@@ -39,11 +39,11 @@ def stage_settings(params: Settings) -> dict[str, Settings]:
     pretraining = params["pretraining"]
     mixing = {"library_windows": pretraining["adapting_windows"]} if pretraining else {}
 
-    def training(part: str) -> Settings:
+    def training(part: str, **more: object) -> Settings:
         if (block := blocks[part]) is None:
             return {}
         common = pick(params, "seed", "device", "parallel", "augment") | mixing
-        return common | pick(block, "network", "training")
+        return common | pick(block, "network", "training") | more
 
     def method(part: str, **more: object) -> Settings:
         if (block := blocks[part]) is None:
@@ -59,7 +59,7 @@ def stage_settings(params: Settings) -> dict[str, Settings]:
         "simulate": {},
         "pretrain": {},
         "window": pick(dataset, "windows", "clouds") | left_out | {"pretrains": bool(pretraining)},
-        "train_pose": training("pose") and training("pose") | pick(params, "unlabelled"),
+        "train_pose": training("pose", **pick(params, "unlabelled")),
         "train_refine": training("refine"),
         "train_fdm": training("fdm"),
         "encode": encoding if blocks["pose"] else {},

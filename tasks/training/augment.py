@@ -65,9 +65,7 @@ class Augment:
             # Doppler is a speed, so it follows the tempo, which is negative backwards.
             tempo = times[:, : max(2, spec.radar_frames)].diff().mean(1)
             clouds[..., 3] *= tempo.to(clouds)[:, None, None]
-            self.blend(
-                windows, numbers, ~chosen & (numbers < windows.library_start), clouds, motion
-            )
+            self.blend(windows, numbers, ~chosen & windows.is_recorded(numbers), clouds, motion)
         return clouds, motion[:, : spec.history], motion[:, spec.history :]
 
     def poses(self, windows: Windows, numbers: Tensor) -> tuple[Tensor, Tensor]:

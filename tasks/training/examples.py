@@ -78,7 +78,7 @@ class Examples:
         if views := self.views[1:]:
             rows = torch.searchsorted(self.training, numbers)
             if drawn := self.windows.drawn:
-                rows += (numbers >= self.windows.library_start) * (numbers % drawn)
+                rows += ~self.windows.is_recorded(numbers) * (numbers % drawn)
             shares = rows.tensor_split(len(views))
             chosen = list(zip(torch.randperm(len(views)).tolist(), shares, strict=True))
             parts = {
@@ -97,5 +97,5 @@ class Examples:
     def for_training(self, network: MotionModel, augment: Settings) -> Callable[[Tensor], Example]:
         """Windows' numbers -> what `network` learns from. `augment` is its block's own."""
         vary, pool = MotionAugment(**augment), self.typical
-        others, first_simulated = network.learns_from_others, self.windows.library_start
-        return lambda ids: vary(self.augmented(ids), pool, others, ids < first_simulated)
+        others, is_recorded = network.learns_from_others, self.windows.is_recorded
+        return lambda ids: vary(self.augmented(ids), pool, others, is_recorded(ids))

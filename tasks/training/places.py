@@ -62,9 +62,7 @@ class PlaceLessons:
         frames = spec.lead_in + torch.arange(spec.history + spec.future)
         assert self.windows.pelvises is not None
         places = self.windows.pelvises[self.windows.starts[numbers, None] + frames]
-        return (
-            places + self.shift * (numbers < self.windows.library_start).to(places)[:, None, None]
-        )
+        return places + self.shift * self.windows.is_recorded(numbers).to(places)[:, None, None]
 
     def _batches(self, numbers: Tensor) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         """Windows' numbers, with their clouds and true places as the model turns them."""
@@ -95,9 +93,10 @@ class PlaceLessons:
         """Each true future stands for the one that a forecast will have guessed."""
         learnt, numbers = self.learnt, self.windows.taught(MOST_WINDOWS)
         middles, inputs, histories, truth = self._read(numbers)
-        futures = self.windows.future(numbers)[:, None]
-        if self.windows.spec.sensor.any_radar:
+        if self.windows.spec.sensor.any_radar:  # As `encode` turned them.
             futures = self.examples.plain(numbers).future[:, None]
+        else:
+            futures = self.windows.future(numbers)[:, None]
         learnt.mean, learnt.scale = inputs.mean(0), inputs.std(0, correction=0) + LEAST_SCALE
         most = MOST_STEPS * (LIBRARY_STEPS if self.windows.drawn else 1)
         steps = min(most, max(FEWEST_STEPS, EPOCHS * len(numbers) // BATCH))

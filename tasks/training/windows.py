@@ -62,6 +62,10 @@ class Windows:
         self.room = torch.tensor(table[["rows_before", "rows_after"]].to_numpy())
         self.library_start = int((table["split"] != LIBRARY_SPLIT).sum())
 
+    def is_recorded(self, numbers: Tensor) -> Tensor:
+        """Which are the dataset's own windows, and not the library's."""
+        return numbers < self.library_start
+
     def library_sample(self) -> Tensor:
         """The library's windows that `encode` keeps as they were simulated."""
         return self.split(LIBRARY_SPLIT)[:LIBRARY_SAMPLE]
@@ -136,7 +140,7 @@ class Windows:
         """Which are of simulated walkers, who may be taken for their mirror image."""
         if not self.drawn or self.pelvises is None:
             return torch.zeros(len(numbers), dtype=torch.bool, device=self.device)
-        spec, simulated = self.spec, (numbers >= self.library_start).to(self.device)
+        spec, simulated = self.spec, ~self.is_recorded(numbers).to(self.device)
         first, last = (
             self.pelvises[self.starts[numbers] + at] for at in (0, spec.radar_frames - 1)
         )
